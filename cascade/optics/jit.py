@@ -1,0 +1,89 @@
+"""Compiling the kernels, caching them on disk and running them on every core."""
+
+import hashlib
+import logging
+import math
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import config
+
+from cascade.files import cache_folder
+
+__all__ = ["finite", "helper", "in_chunks", "kernel"]
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+# NaN marks a failed ray, so the flags that assume finite numbers are left out.
+_OPTIONS: dict[str, Any] = {
+    "nogil": True,
+    "error_model": "numpy",
+    "fastmath": {"contract", "reassoc", "arcp", "nsz"},
+}
+_CHUNK_RAYS = 60_000
+
+
+@cache
+def _kernel_folder() -> Path:
+    """Keyed on every optics source: numba alone misses a change to a callee in another file."""
+    digest = hashlib.sha256(numba.__version__.encode())
+    for source in sorted(Path(__file__).parent.rglob("*.py")):
+        digest.update(source.read_bytes())
+    return cache_folder() / "kernels" / digest.hexdigest()[:16]
+
+
+def kernel(function: F) -> F:
+    """Compile a serial function that Python calls, and keep its machine code on disk."""
+    settings: Any = config
+    previous, settings.CACHE_DIR = settings.CACHE_DIR, str(_kernel_folder())
+    try:
+        return cast(F, numba.njit(cache=True, **_OPTIONS)(function))
+    except RuntimeError:  # no folder is writable, so each process compiles for itself
+        return cast(F, numba.njit(**_OPTIONS)(function))
+    finally:
+        settings.CACHE_DIR = previous
+
+
+def helper(function: F) -> F:
+    """Compile a function that only kernels call."""
+    return cast(F, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+
+
+@helper
+def finite(value: float) -> bool:
+    """In place of math.isfinite, which numba builds on x - x: reassociation can fold that away."""
+    return abs(value) < math.inf
+
+
+@cache
+def _pool() -> ThreadPoolExecutor:
+    if not any(_kernel_folder().rglob("*.nbi")):
+        logging.getLogger("cascade").info("Compiling the ray tracer. Later runs reuse it.")
+    return ThreadPoolExecutor(_cores(), thread_name_prefix="cascade")
+
+
+def _cores() -> int:
+    return int(cast(Any, config).NUMBA_NUM_THREADS)
+
+
+if hasattr(os, "register_at_fork"):  # a forked child inherits the pool but not its threads
+    os.register_at_fork(after_in_child=_pool.cache_clear)
+
+
+def in_chunks(work: Callable[[slice], None], count: int, rays_each: int) -> None:
+    """Call `work` on slices that cover `count` items, across the cores.
+
+    A chunk is small enough for its rays to stay in the processor's cache. `work` must not
+    call this function in turn.
+    """
+    pool = _pool()
+    if count * rays_each < _CHUNK_RAYS // 8:
+        work(slice(0, count))
+        return
+    size = max(1, min(_CHUNK_RAYS // rays_each, -(-count // _cores())))
+    list(pool.map(work, [slice(at, min(at + size, count)) for at in range(0, count, size)]))

@@ -1,0 +1,166 @@
+"""Sets of rays that stand for a source. Each is rays[4, ray]: x, y, sin a_x, sin a_y."""
+
+import math
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from scipy.special import ndtri
+
+from cascade.optics.source import Emitter, Source
+from cascade.optics.types import Floats
+
+__all__ = ["NUDGE", "Beamlets", "beamlets", "dense_rays", "envelope_rays", "fans"]
+
+NUDGE = 1e-3
+"""A beamlet's neighbours lie this share of its standard deviation away."""
+
+_WIDE_DEG = 1.0
+_BROAD_MM = 0.25
+_OVERLAP = 0.62
+
+# A rank-1 lattice. Of 2,000 Korobov generators, this has the least worst-case error in 4-D.
+_DENSE_RAYS, _GENERATOR = 524287, 253072
+
+
+def _rays(x: Floats, y: Floats, a_x_deg: Floats, a_y_deg: Floats) -> Floats:
+    return np.stack([x, y, np.sin(np.radians(a_x_deg)), np.sin(np.radians(a_y_deg))])
+
+
+def _near_field(emitter: Emitter, quantile: Floats) -> Floats:
+    stripe, within = np.divmod(quantile * emitter.stripes, 1)
+    unit = ndtri(within) if emitter.profile == "gaussian" else math.sqrt(12) * (within - 0.5)
+    centres: Floats = np.array(emitter.stripe_centres_mm)[stripe.astype(int)]
+    return centres + emitter.sigma_mm * np.asarray(unit)
+
+
+@lru_cache(maxsize=2)
+def dense_rays(source: Source) -> Floats:
+    """Equally weighted rays that fill the source's phase space, with no approximation."""
+    count = _DENSE_RAYS
+    generator = [pow(_GENERATOR, power, count) for power in (2, 1, 3, 0)]
+    u = (np.outer(generator, np.arange(count)) % count + 0.5) / count
+    across, up = source.emitters
+    if across.profile == "disc":
+        radius, turn = 2 * np.sqrt(u[0]), 2 * np.pi * u[1]
+        x, y = across.sigma_mm * radius * np.cos(turn), up.sigma_mm * radius * np.sin(turn)
+    else:
+        x, y = _near_field(across, u[0]), _near_field(up, u[1])
+    return _rays(x, y, across.sigma_deg * ndtri(u[2]), up.sigma_deg * ndtri(u[3]))
+
+
+@dataclass(frozen=True)
+class Beamlets:
+    """The source as a sum of small Gaussian beams, each narrow enough to propagate linearly.
+
+    `rays` holds the central rays, then one block of neighbours for each of the four coordinates.
+    A near field that is not Gaussian is left out of the beamlets and applied afterwards, as the
+    sum of uniform `boxes[axis][box, (centre, half width, weight)]`, in units of its deviation.
+    """
+
+    rays: Floats
+    weights: Floats
+    boxes: tuple[Floats, Floats]
+
+
+def _split(sigma: float, count: int) -> tuple[Floats, Floats, float]:
+    """Centres, weights and common deviation of `count` Gaussians that add up to one."""
+    if count == 1:
+        return np.zeros(1), np.ones(1), sigma
+    reach = 4.2 if count > 50 else 3.7 if count > 10 else 2.9
+    centres, step = np.linspace(-reach, reach, count, retstep=True)
+    own = _OVERLAP * float(step)
+    weights = np.exp(-0.5 * centres**2 / (1 - own**2))
+    return sigma * centres, weights / weights.sum(), sigma * own
+
+
+def _boxes(emitter: Emitter) -> Floats:
+    if emitter.is_gaussian:
+        return np.empty((0, 3))
+    # Nested boxes, each a horizontal slice of one stripe's profile.
+    level = (np.arange(6) + 0.5) / 6
+    halves = {
+        "top_hat": np.array([math.sqrt(3)]),
+        "disc": 2 * np.sqrt(1 - level**2),
+        "gaussian": np.sqrt(-2 * np.log(level)),
+    }[emitter.profile]
+    boxes = np.array(
+        [(at, h * emitter.sigma_mm, h) for at in emitter.stripe_centres_mm for h in halves]
+    )
+    boxes[:, :2] /= emitter.total_sigma_mm
+    boxes[:, 2] /= boxes[:, 2].sum()
+    return boxes
+
+
+def _gridded(emitter: Emitter) -> tuple[bool, bool]:
+    """Whether position and angle span enough for a lens to act on them nonlinearly."""
+    wide = emitter.sigma_deg > _WIDE_DEG
+    return not wide and emitter.is_gaussian and emitter.sigma_mm > _BROAD_MM, wide
+
+
+def _counts(source: Source, fine: bool) -> list[int]:
+    """How many beamlets lie along x, y, a_x and a_y."""
+    gridded = [_gridded(emitter)[part] for part in range(2) for emitter in source.emitters]
+    if not fine:
+        return [(48 if sum(gridded) == 1 else 23) if grid else 1 for grid in gridded]
+    lesser = [e.is_gaussian and e.sigma_mm > 0.02 for e in source.emitters]
+    lesser += [e.sigma_deg > 0.25 for e in source.emitters]
+    most, some = (240, 9) if sum(gridded) <= 1 else (91, 1)
+    return [most if grid else some if little else 1 for grid, little in zip(gridded, lesser, strict=True)]
+
+
+@lru_cache(maxsize=64)
+def beamlets(source: Source, fine: bool) -> Beamlets:
+    across, up = source.emitters
+    sigmas = [across.total_sigma_mm, up.total_sigma_mm, across.sigma_deg, up.sigma_deg]
+    parts = [_split(s, n) for s, n in zip(sigmas, _counts(source, fine), strict=True)]
+    centres = np.reshape(np.meshgrid(*(part[0] for part in parts)), (4, -1))
+    weights = np.reshape(np.meshgrid(*(part[1] for part in parts)), (4, -1)).prod(axis=0)
+    kept = weights > (1e-4 if fine else 8e-4) * weights.max()
+    nudges = np.vstack([np.zeros(4), NUDGE * np.diag([part[2] for part in parts])])
+    points = np.hstack([centres[:, kept] + nudge[:, None] for nudge in nudges])
+    return Beamlets(
+        _rays(*points), weights[kept] / weights[kept].sum(), (_boxes(across), _boxes(up))
+    )
+
+
+@lru_cache(maxsize=64)
+def envelope_rays(source: Source) -> Floats:
+    """Rays round the edge of the beam, at three standard deviations.
+
+    An inner ring marks the edge where the outer one meets total internal reflection.
+    """
+    sides = []
+    for emitter in source.emitters:
+        stripe = {"gaussian": 3.0, "top_hat": math.sqrt(3), "disc": 2.0}[emitter.profile]
+        sides.append(stripe * emitter.sigma_mm + emitter.stripe_centres_mm[-1])
+    across, up = source.emitters
+    points = []
+    for turn in np.arange(8) * np.pi / 4:
+        c, s = round(math.cos(turn), 12), round(math.sin(turn), 12)
+        for reach, sign in ((3.0, 1), (3.0, -1), (2.6, 0)):
+            x, y = sign * c * sides[0], sign * s * sides[1]
+            points.append((x, y, reach * c * across.sigma_deg, reach * s * up.sigma_deg))
+    return _rays(*np.array(points).T)
+
+
+@lru_cache(maxsize=64)
+def fans(source: Source, axis: int, fine: bool) -> tuple[Floats, Floats, Floats]:
+    """Fans along `axis` for the diffraction integral, side by side across the other axis.
+
+    Returns the rays (fan after fan), each fan's weight, and a fan's coordinate in deviations.
+    """
+    own, other = source.emitters[axis], source.emitters[1 - axis]
+    broad, wide = _gridded(other)
+    reach = min(5.0, 80 / own.sigma_deg)
+    along = np.linspace(-reach, reach, 161 if fine else 65)
+    count = (19 if fine else 9) if broad or wide else 1
+    offsets = np.linspace(-1, 1, count) * (3.4 if fine else 2.9) if count > 1 else np.zeros(1)
+    weights = np.exp(-0.5 * offsets**2)
+    # Where the fans are spread in angle, alternate ones start on either side of the emitter.
+    sides = offsets if broad else (-1.0) ** np.arange(count) * (count > 1)
+    positions = [np.tile(along, count) * own.sigma_mm, sides.repeat(along.size) * other.total_sigma_mm]
+    angles = [np.tile(along, count) * own.sigma_deg, offsets.repeat(along.size) * other.sigma_deg * wide]
+    order = (axis, 1 - axis)
+    rays = _rays(*(positions[i] for i in order), *(angles[i] for i in order))
+    return rays, weights / weights.sum(), along

@@ -1,0 +1,20 @@
+"""Names for the arrays and choices that the optics layer shares."""
+
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+__all__ = ["AXES", "Axis", "Flags", "Floats", "Integers", "SurfaceAxis", "Values"]
+
+Floats: TypeAlias = NDArray[np.floating[Any]]
+Integers: TypeAlias = NDArray[np.integer[Any]]
+Flags: TypeAlias = NDArray[np.bool_]
+Values: TypeAlias = float | Floats
+"""One number for a whole batch, or one for each design."""
+
+Axis: TypeAlias = Literal["horizontal", "vertical"]
+SurfaceAxis: TypeAlias = Literal["horizontal", "vertical", "both"]
+
+AXES: tuple[Axis, Axis] = ("horizontal", "vertical")
+"""Every per-axis pair in the package is in this order, as x comes before y."""

@@ -1,0 +1,114 @@
+"""One lens alone behind a source: where a shipped model's data is traced and its answers checked."""
+
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from functools import cache
+
+import numpy as np
+
+from cascade.errors import InputError
+from cascade.optics.batch import Batch
+from cascade.optics.geometry import fit_apertures, measure_geometry
+from cascade.optics.materials import built_in, name_key
+from cascade.optics.paraxial import Beam
+from cascade.optics.source import Source
+from cascade.optics.spots import Setting, measure_spots
+from cascade.optics.types import Flags, Floats
+from cascade.stages import families
+from cascade.stages.base import Stage
+from cascade.stages.terms import Columns, Term, Terms, Variant
+
+__all__ = ["Bench", "Traced", "bench_named", "benches"]
+
+
+@dataclass(frozen=True)
+class Traced:
+    parameters: Columns
+    observed: Columns
+    """The labels, and any branch."""
+    evenly: Floats
+    sound: Flags
+    """The beam is single-peaked, whole and within the label ranges, and the lens has an edge."""
+    in_range: Flags
+    """The parameters lie within the family's default ranges."""
+
+
+@dataclass(frozen=True)
+class Bench:
+    variant: Variant
+    stage: Stage
+    terms: Terms
+
+    @property
+    def index(self) -> float | None:
+        """The index of a model that serves one material."""
+        if self.variant.material is None or self.variant.source is None:
+            return None
+        return built_in()[name_key(self.variant.material)].index(self.variant.source.wavelength_nm)
+
+    @property
+    def source_terms(self) -> list[Term]:
+        return [term for term in self.variant.conditions if term.name.startswith("source_")]
+
+    def retrace(self, features: Columns, conditions: Columns) -> Columns:
+        """The parameters, labels and `in_range` of lenses that each have their own conditions.
+
+        The labels of a lens that loses half of its beam are NaN.
+        """
+        count = len(next(iter(features.values())))
+        index = conditions["index"] if self.index is None else np.full(count, self.index)
+        names = [term.name for term in self.source_terms]
+        described = np.reshape([conditions[name] for name in names], (len(names), count)).T
+        sources, which = np.unique(described, axis=0, return_inverse=True)
+        found: dict[str, Floats] = defaultdict(lambda: np.empty(count))
+        for number, numbers in enumerate(sources.tolist()):
+            rows = which.ravel() == number
+            source = self.variant.source or self.terms.source(dict(zip(names, numbers, strict=True)))
+            some = {name: values[rows] for name, values in features.items()}
+            traced = self.trace(some, source, index[rows], "fine")
+            found["in_range"][rows] = traced.in_range
+            for name, values in {**traced.parameters, **traced.observed}.items():
+                found[name][rows] = values
+        return dict(found)
+
+    def trace(self, features: Columns, source: Source, index: Floats, setting: Setting) -> Traced:
+        count = len(index)
+        beam = Beam.of(source, count)
+        values = self.terms.prescribe(features, beam, index, np.ones(count), lambda _, v: v)
+        front, back = self.stage.surfaces(values, values["working_distance_mm"])
+        batch = Batch.of(source, [replace(front, index_after=index), back], count)
+        whole = fit_apertures(batch, [*self.terms.fields, (1.0, 1.0)], 60)
+        spots = measure_spots(whole, self.terms.fields, setting=setting)
+        observed, evenly, sound = self.terms.observe(spots, beam)
+        arrives = (spots.passed > 0.5).all(axis=(1, 2))
+        observed = {name: np.where(arrives, values, np.nan) for name, values in observed.items()}
+        clean = (spots.passed > 0.98) & (spots.core > 0.9) & (spots.dip > 0.8)
+        sound = sound & (clean & (spots.shoulder < 1.35)).all(axis=(1, 2))
+        sound &= (measure_geometry(whole, fine=False).clearance_mm > (0.05, 0.4)).all(axis=1)
+        for term in self.variant.labels:
+            sound &= (term.low <= observed[term.name]) & (observed[term.name] <= term.high)
+        in_range = np.ones(count, bool)
+        # A model's distance reaches back to the source, and so is not bounded as the air gap is.
+        for parameter in self.stage.parameters[1:]:
+            in_range &= values[parameter.name] == values[parameter.name].clip(parameter.low, parameter.high)
+        return Traced(values, observed, evenly, sound, in_range)
+
+
+@cache
+def benches() -> dict[str, Bench]:
+    """Every shipped model's bench, under the model's name."""
+    found = {}
+    for family in families().values():
+        terms = family(family.type, family.axes[0]).terms
+        for variant in terms.variants if terms else ():
+            stage = family(family.type, variant.axis)
+            if stage.terms:
+                found[variant.name] = Bench(variant, stage, stage.terms)
+    return found
+
+
+def bench_named(name: str) -> Bench:
+    for known, bench in benches().items():
+        if name_key(known) == name_key(name):
+            return bench
+    raise InputError(f"no model is called {name!r}. The shipped ones are {', '.join(benches())}")

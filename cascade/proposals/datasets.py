@@ -1,0 +1,71 @@
+"""Tracing the data set of a shipped model."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+
+import numpy as np
+
+from cascade.errors import InputError
+from cascade.optics.types import Floats, Integers
+from cascade.proposals.bench import Bench, bench_named
+from cascade.stages.terms import Columns
+
+__all__ = ["Mapper", "evened", "joined", "trace_dataset"]
+
+Mapper = Callable[[Callable[[int], Columns], Sequence[int]], Iterable[Columns]]
+"""Like `map`, and free to run elsewhere, so long as it keeps the order."""
+
+_EVENLY = "_evenly"
+_PART = 8192
+_PER_SOURCE = 128
+_SURPLUS = 3
+_BINS = 24
+
+
+def joined(parts: Sequence[Columns]) -> dict[str, Floats]:
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+
+def evened(figure: Floats, rows: int, rng: np.random.Generator) -> Integers:
+    """`rows` places in `figure`, spread over its range as evenly as its scarcer values allow."""
+    bins = np.digitize(figure, np.linspace(*np.quantile(figure, [0.001, 0.999]), _BINS + 1))
+    order = rng.permutation(len(figure))
+    order = order[np.argsort(bins[order], kind="stable")]
+    place_in_bin = np.arange(len(order)) - np.searchsorted(bins[order], bins[order])
+    return np.sort(order[np.argsort(place_in_bin, kind="stable")[:rows]])
+
+
+def _draw(bench: Bench, rng: np.random.Generator, count: int) -> Columns:
+    variant, terms = bench.variant, bench.terms
+    given = {term.name: term.draw(rng, count) for term in variant.conditions}
+    given |= {term.name: given[term.name][:1].repeat(count) for term in bench.source_terms}
+    source = variant.source or terms.source({name: float(v[0]) for name, v in given.items()})
+    index = given["index"] if bench.index is None else np.full(count, bench.index)
+    features = terms.draw_features(variant, rng, count)
+    traced = bench.trace(features, source, index, "quick")
+    columns = {**given, **features, **traced.parameters, **traced.observed, _EVENLY: traced.evenly}
+    del columns["working_distance_mm"]  # alone on the bench, that is `distance_mm`
+    kept = traced.sound & (traced.in_range | (variant.source is None))
+    return {name: values[kept] for name, values in columns.items()}
+
+
+def _part(name: str, seed: int, number: int) -> Columns:
+    bench, rng = bench_named(name), np.random.default_rng([seed, number])
+    count = _PART if bench.variant.source else _PER_SOURCE
+    return joined([_draw(bench, rng, count) for _ in range(_PART // count)])
+
+
+def trace_dataset(name: str, rows: int, seed: int = 0, mapper: Mapper = map) -> Columns:
+    """`rows` sound lenses for the named model, evened out over its first label.
+
+    Each part of the work has its own seed, so the table does not depend on where it runs.
+    """
+    bench = bench_named(name)
+    if not 20 <= rows <= 5_000_000:
+        raise InputError(f"a data set holds 20 to 5,000,000 rows, not {rows:,}")
+    parts = [_part(name, seed, 0)]
+    needed = -(-_SURPLUS * rows // len(parts[0][_EVENLY]))
+    table = joined([*parts, *mapper(partial(_part, name, seed), range(1, needed))])
+    evenly = table.pop(_EVENLY)
+    kept = evened(evenly, rows, np.random.default_rng(seed))
+    return {name: values[kept] for name, values in table.items()}

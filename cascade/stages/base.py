@@ -1,0 +1,111 @@
+"""What every lens family provides."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import ClassVar, Literal, Self
+
+from cascade.optics.materials import Material
+from cascade.optics.surface import FROM_BEAM, Surface
+from cascade.optics.types import AXES, SurfaceAxis, Values
+from cascade.stages.terms import Terms
+
+__all__ = ["Parameter", "Range", "Stage"]
+
+Range = tuple[float, float]
+
+_WIDENING = 10.0
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    low: float
+    high: float
+
+    @property
+    def is_length(self) -> bool:
+        return self.name.endswith("_mm")
+
+    @property
+    def is_free(self) -> bool:
+        return self.low < self.high
+
+
+@dataclass(frozen=True)
+class Stage(ABC):
+    """One element of a chain, with the materials and ranges that the solver may choose from.
+
+    Its first parameter is `working_distance_mm`, the air gap from the previous vertex.
+    """
+
+    type: ClassVar[str]
+    defaults: ClassVar[Mapping[str, Range]] = {}
+    """The family's parameters and their default ranges."""
+    axes: ClassVar[tuple[SurfaceAxis, ...]] = ("vertical", "horizontal", "both")
+    """The axes that it can have. The first is the default."""
+    made: ClassVar[Literal["to order", "in stock", "mirror"]] = "to order"
+    intricacy: ClassVar[int] = 0
+    """Among chains of equal length, the one with the lowest sum is the simplest."""
+
+    name: str
+    axis: SurfaceAxis
+    materials: tuple[Material, ...] = ()
+    bounds: Mapping[str, Range] = field(default_factory=dict)
+    half_width_mm: float = FROM_BEAM
+    half_height_mm: float = FROM_BEAM
+    model: str | None = None
+    """The path of a model that the user chose for this stage."""
+    is_widened: bool = False
+
+    @cached_property
+    def parameters(self) -> tuple[Parameter, ...]:
+        ranges = dict(self.defaults)
+        for name, (low, high) in self.defaults.items():
+            if self.is_widened and name.endswith("_mm"):
+                factor = _WIDENING if low > 0 else 1 / _WIDENING
+                ranges[name] = (low / factor, high * factor)
+        return tuple(Parameter(name, *ends) for name, ends in (ranges | dict(self.bounds)).items())
+
+    def widened(self) -> Self:
+        """The same stage with each default length's range ten times wider at both ends."""
+        return replace(self, is_widened=True)
+
+    @property
+    def acts_along(self) -> tuple[int, ...]:
+        """The positions in `AXES` of the axes that it has power on."""
+        return (0, 1) if self.axis == "both" else (AXES.index(self.axis),)
+
+    @property
+    def collimates(self) -> tuple[int, ...]:
+        """The axes whose divergence it is asked to set."""
+        return ()
+
+    @property
+    def widens(self) -> tuple[int, ...]:
+        """The axes whose scan it is asked to set."""
+        return ()
+
+    @property
+    def disturbs(self) -> tuple[int, ...]:
+        """The axes whose divergence or scan it changes, whether asked to or not."""
+        return self.acts_along
+
+    @property
+    def terms(self) -> Terms | None:
+        """How the family's Glow models see it, if it has any."""
+        return None
+
+    @property
+    def scan_deg(self) -> tuple[float, float]:
+        """The scan that it adds to the beam."""
+        return (0.0, 0.0)
+
+    def media(self, material: Material | None) -> tuple[Material | None, ...]:
+        """What lies behind each of its surfaces when made of `material`. None is air."""
+        return (material, None)
+
+    @abstractmethod
+    def surfaces(self, values: Mapping[str, Values], z_mm: Values) -> list[Surface[Values]]:
+        """Its surfaces, with the first vertex at `z_mm`. Indices and apertures are added later."""

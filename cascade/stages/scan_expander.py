@@ -1,0 +1,125 @@
+"""A concave front and a convex back, which widens the scan: the paper's lens H."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import ClassVar
+
+import numpy as np
+
+from cascade.optics.paraxial import Beam
+from cascade.optics.source import FWHM_SIGMAS, Source
+from cascade.optics.spots import Spots
+from cascade.optics.surface import Surface
+from cascade.optics.types import Flags, Floats, Values
+from cascade.stages.base import Range, Stage
+from cascade.stages.terms import Columns, Confine, Share, Term, Terms, Variant
+
+__all__ = ["ScanExpander"]
+
+_PROBE = Source.gaussian(1550, 0.23, 0.23, scan_deg=15)
+_FEATURES = (
+    Term("distance_mm", 2, 42),
+    Term("thickness_mm", 2, 20),
+    Term("front_curvature_per_mm", -1 / 3, -1 / 15),
+    Term("back_curvature_per_mm", -1 / 8, -1 / 60),
+)
+_DIVERGENCE = Term("divergence_deg", 0.2, 4, log=True)
+_LABELS = (Term("scan_deg", 2, 130, log=True), _DIVERGENCE)
+_CONDITIONS = (Term("index", 1.38, 2.1), Term("source_scan_deg", 2, 75, log=True))
+
+
+def _rayleigh_mm(beam: Beam, axis: int) -> Floats:
+    angle: Floats = np.radians(beam.divergence_deg[:, axis]) / FWHM_SIGMAS
+    return beam.waist_sigma_mm[:, axis] / angle
+
+
+class ExpanderTerms(Terms):
+    """The divergence label is that of the paper's beam, 0.23° at 1550 nm, waisted at the pivot.
+
+    With the magnification, it fixes the lens's power, so one model serves any narrow beam.
+    """
+
+    blocks = 10
+    fields = ((0.0, 0.0), (1.0, 0.0))
+    variants = (
+        *(
+            Variant(
+                f"H_{material}", "horizontal", _FEATURES,
+                (Term("scan_deg", 18, 55, log=True), _DIVERGENCE), (), material, _PROBE,
+            )
+            for material in ("PC", "HZF6")
+        ),
+        Variant("scan_expander", "horizontal", _FEATURES, _LABELS, _CONDITIONS),
+        Variant("scan_expander_revolved", "both", _FEATURES, _LABELS, _CONDITIONS),
+    )  # fmt: skip
+
+    def conditions(self, beam: Beam, index: Floats, scale: Floats) -> Columns:
+        return {"index": index, "source_scan_deg": beam.scan_deg[:, self.along(beam.scan_deg)]}
+
+    def ask(self, share: Share, beam: Beam, scale: Floats, rng: np.random.Generator) -> Columns:
+        # A lens with matrix elements C and D multiplies the divergence by |D + C (offset + i z_R)|.
+        # Find the powers -C at which that meets the share, and draw one that such lenses can have.
+        axis = self.along(beam.scan_deg)
+        scan = share.scan_deg[:, axis]
+        gain = scan / beam.scan_deg[:, axis].clip(min=1e-6)
+        offset = beam.waist_distance_mm[:, axis] - beam.pivot_distance_mm[:, axis]
+        reach2 = offset**2 + _rayleigh_mm(beam, axis) ** 2 + 1e-12
+
+        def power(divergence_deg: Floats) -> Floats:
+            excess = (divergence_deg[:, axis] / beam.divergence_deg[:, axis]) ** 2 - gain**2
+            root = np.sqrt(((gain * offset) ** 2 + reach2 * excess).clip(min=0))
+            strongest = 0.05 + 0.07 * (gain - 1)
+            return np.clip(scale * (gain * offset + root) / reach2, 0.3 * strongest, strongest)
+
+        least, most = power(share.least_divergence_deg) * 0.3, power(share.most_divergence_deg)
+        drawn = least + (most - least) * rng.random(len(beam))
+        probe = Beam.of(_PROBE)
+        divergence = probe.divergence_deg[0, 0] * np.hypot(gain, drawn * _rayleigh_mm(probe, 0))
+        return {"scan_deg": scan, "divergence_deg": divergence}
+
+    def prescribe(
+        self, features: Columns, beam: Beam, index: Floats, scale: Floats, confine: Confine
+    ) -> Columns:
+        behind = beam.pivot_distance_mm[:, self.along(beam.scan_deg)]
+        values = {
+            "working_distance_mm": scale * features["distance_mm"] - behind,
+            "thickness_mm": scale * features["thickness_mm"],
+            "front_radius_mm": scale / features["front_curvature_per_mm"],
+            "back_radius_mm": scale / features["back_curvature_per_mm"],
+        }
+        return {name: confine(name, value) for name, value in values.items()}
+
+    def source(self, conditions: Mapping[str, float]) -> Source:
+        scan = conditions["source_scan_deg"]
+        return replace(_PROBE, scan_deg=(scan, scan / 2 if self.axis == "both" else 0.0))
+
+    def observe(self, spots: Spots, beam: Beam) -> tuple[Columns, Floats, Flags]:
+        labels = {"scan_deg": 2 * spots.centre[:, 1, 0], "divergence_deg": spots.fwhm[:, 0, 0]}
+        gain = labels["scan_deg"] / beam.scan_deg[:, 0]
+        steady = spots.fwhm[:, 1, 0] < 2 * spots.fwhm[:, 0, 0]
+        return labels, np.log(gain.clip(min=1e-3)), (gain > 1.02) & (gain < 4) & steady
+
+
+class ScanExpander(Stage):
+    type = "scan_expander"
+    axes = ("horizontal", "vertical", "both")
+    defaults: ClassVar[Mapping[str, Range]] = {
+        "working_distance_mm": (1, 25),
+        "thickness_mm": (2, 20),
+        "front_radius_mm": (-15, -3),
+        "back_radius_mm": (-60, -8),
+    }
+
+    @property
+    def widens(self) -> tuple[int, ...]:
+        return self.acts_along
+
+    @property
+    def terms(self) -> Terms:
+        return ExpanderTerms(self.axis)
+
+    def surfaces(self, values: Mapping[str, Values], z_mm: Values) -> list[Surface[Values]]:
+        return [
+            Surface(z_mm, self.axis, values["front_radius_mm"]),
+            Surface(z_mm + values["thickness_mm"], self.axis, values["back_radius_mm"]),
+        ]

@@ -1,0 +1,103 @@
+"""A lens family in the optical terms that its Glow models work in."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from cascade.optics.batch import Field
+from cascade.optics.paraxial import Beam
+from cascade.optics.source import Source
+from cascade.optics.spots import Spots
+from cascade.optics.types import Flags, Floats, SurfaceAxis
+
+__all__ = ["Columns", "Confine", "Share", "Term", "Terms", "Variant"]
+
+Columns = Mapping[str, Floats]
+Confine = Callable[[str, Floats], Floats]
+"""Brings a named parameter within its stage's bounds."""
+
+
+@dataclass(frozen=True)
+class Term:
+    name: str
+    low: float
+    high: float
+    log: bool = False
+
+    def draw(self, rng: np.random.Generator, count: int) -> Floats:
+        if self.log:
+            return np.exp(rng.uniform(np.log(self.low), np.log(self.high), count))
+        return rng.uniform(self.low, self.high, count)
+
+
+@dataclass(frozen=True)
+class Share:
+    """What one stage is asked for. Each array is [proposal, axis]; divergences are FWHM."""
+
+    least_divergence_deg: Floats
+    most_divergence_deg: Floats
+    scan_deg: Floats
+
+
+@dataclass(frozen=True)
+class Variant:
+    """A shipped model: the ranges that it is trained over.
+
+    One with a `material` and a `source` serves that case alone; one without is conditional.
+    """
+
+    name: str
+    axis: SurfaceAxis
+    features: tuple[Term, ...]
+    labels: tuple[Term, ...]
+    conditions: tuple[Term, ...] = ()
+    material: str | None = None
+    source: Source | None = None
+
+
+@dataclass(frozen=True)
+class Terms(ABC):
+    """Translates between a stage's parameters and a model's columns, for a stage on `axis`.
+
+    `scale` multiplies every length of the model's lens, which leaves its angles as they are.
+    """
+
+    variants: ClassVar[tuple[Variant, ...]]
+    blocks: ClassVar[int]
+    fields: ClassVar[tuple[Field, ...]] = ((0.0, 0.0),)
+
+    axis: SurfaceAxis
+
+    def along(self, spread: Floats) -> int:
+        """The axis that it works on: for a revolved lens, that with the larger `spread`."""
+        if self.axis == "both":
+            return int(np.nanmean(spread[:, 1]) > np.nanmean(spread[:, 0]))
+        return int(self.axis == "vertical")
+
+    @abstractmethod
+    def conditions(self, beam: Beam, index: Floats, scale: Floats) -> Columns:
+        """What the lens is given."""
+
+    @abstractmethod
+    def ask(self, share: Share, beam: Beam, scale: Floats, rng: np.random.Generator) -> Columns:
+        """Labels, and any branch, drawn from within the stage's share."""
+
+    @abstractmethod
+    def prescribe(
+        self, features: Columns, beam: Beam, index: Floats, scale: Floats, confine: Confine
+    ) -> Columns:
+        """The stage's parameters."""
+
+    @abstractmethod
+    def source(self, conditions: Mapping[str, float]) -> Source:
+        """The source that a conditional model's `source_...` conditions describe."""
+
+    def draw_features(self, variant: Variant, rng: np.random.Generator, count: int) -> Columns:
+        return {term.name: term.draw(rng, count) for term in variant.features}
+
+    @abstractmethod
+    def observe(self, spots: Spots, beam: Beam) -> tuple[Columns, Floats, Flags]:
+        """From a trace: labels and any branch, a figure to even the data over, and rows to keep."""
