@@ -1,1 +1,32 @@
-"""Cascade."""
+"""Cascade designs multi-lens laser and lidar optics from a specification.
+
+>>> import cascade
+>>> result = cascade.design(cascade.load("systems/lidar_module.yaml"), top=3)
+>>> [candidate.meets_targets for candidate in result.candidates]
+[True, True, True]
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from cascade.errors import InputError
+
+if TYPE_CHECKING:
+    from cascade.api import design, evaluate, load, load_report
+    from cascade.results import Candidate, Result
+    from cascade.spec.system import System
+
+__all__ = ["Candidate", "InputError", "Result", "System", "design", "evaluate", "load", "load_report"]
+
+# Loaded on first use, so that `cascade --help` waits for no numerical library.
+_HOMES = {"Candidate": "results", "Result": "results", "System": "spec.system"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module 'cascade' has no attribute {name!r}")
+    return getattr(import_module(f"cascade.{_HOMES.get(name, 'api')}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,4 +1,4 @@
-"""Where Cascade keeps its cache, and how it writes a file."""
+"""Where Cascade keeps its cache, and how it reads and writes a file."""
 
 import os
 import secrets
@@ -6,14 +6,34 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import charset_normalizer
 import platformdirs
 
-__all__ = ["atomic", "cache_folder"]
+from cascade.errors import InputError
+
+__all__ = ["atomic", "cache_folder", "read_text"]
+
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 def cache_folder() -> Path:
     """The user's cache folder, or the one that CASCADE_CACHE names."""
     return Path(os.environ.get("CASCADE_CACHE") or platformdirs.user_cache_dir("cascade"))
+
+
+def read_text(path: Path, most_bytes: int) -> str:
+    """A user's text file, as an editor on any platform saves it."""
+    try:
+        with path.open("rb") as stream:
+            data = stream.read(most_bytes + 1)
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read: {error.strerror}") from error
+    if len(data) > most_bytes:
+        raise InputError(f"{path}: is over the limit of {most_bytes:,} bytes for such a file")
+    found = charset_normalizer.from_bytes(data, threshold=1, cp_isolation=_ENCODINGS).best()
+    if found is None:
+        raise InputError(f"{path}: is not text. Save it as UTF-8")
+    return str(found)
 
 
 @contextmanager

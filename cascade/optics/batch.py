@@ -166,6 +166,17 @@ class Batch:
         return np.stack([np.where(shape == other, sweep, profile) for other in across], axis=-1)
 
     @property
+    def is_aspheric(self) -> Flags:
+        """[design, surface]: the profile is neither flat nor a circle."""
+        conic = (self.table[..., col.CONIC] != 0) & np.isfinite(self.table[..., col.RADIUS])
+        aspheric: Flags = conic | self.table[..., col.ASPHERIC :].any(axis=-1)
+        return aspheric
+
+    @property
+    def is_toroidal(self) -> Flags:
+        return np.isfinite(self.table[..., col.SWEEP])
+
+    @property
     def mirror_scan_deg(self) -> Floats:
         """[surface, axis]: the optical scan of each mirror, and 0 for the other surfaces."""
         scans: Floats = self.table[0, :, col.SCAN_H : col.SCAN_V + 1]
@@ -192,6 +203,11 @@ class Batch:
             places * np.radians(self.source.scan_deg) / 2
         )
         return launch
+
+    def launch_directions(self, rays: Floats, fields: Sequence[Field]) -> Floats:
+        """[design, field, (L, M, N), ray], as the rays leave the source."""
+        plane = _pack([Surface(0.0)], len(self))
+        return replace(self, table=plane).trace(rays, fields).direction[:, :, 0]
 
     def trace(
         self, rays: Floats, fields: Sequence[Field] = ((0.0, 0.0),), *, exit_only: bool = False

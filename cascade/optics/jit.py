@@ -25,7 +25,7 @@ _OPTIONS: dict[str, Any] = {
     "error_model": "numpy",
     "fastmath": {"contract", "reassoc", "arcp", "nsz"},
 }
-_CHUNK_RAYS = 60_000
+_CHUNK_RAYS = 30_000
 
 
 @cache

@@ -36,7 +36,7 @@ class Material:
     formula: str
     coefficients: tuple[float, ...]
     range_nm: tuple[float, float] | None = None
-    kind: Literal["glass", "mouldable glass", "polymer"] = "glass"
+    kind: Literal["glass", "mouldable glass", "silica", "polymer"] = "glass"
     schott_thermal: tuple[float, ...] | None = None
     dn_dt_per_k: float | None = None
     expansion_per_k: float | None = None
@@ -54,7 +54,12 @@ class Material:
                 "Choose another material, load a catalogue that covers it, or give {index: ...}"
             )
         w = wavelength_nm / 1000
-        n = FORMULAS[self.formula](self.coefficients, w)
+        try:
+            n = FORMULAS[self.formula]((*self.coefficients, *[0.0] * 10), w)
+        except (ArithmeticError, ValueError):
+            n = math.nan
+        if not 1 <= n <= 6:
+            raise InputError(f"{self.name}'s formula gives no real index at {wavelength_nm:g} nm")
         warmer = temperature_c - ROOM_C
         if warmer == 0:
             return n

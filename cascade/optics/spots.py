@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Literal, Self
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from cascade.optics.kernel import trace_batch
 from cascade.optics.measures import FWHM, Measure
 from cascade.optics.beamlets import beamlet_spots
 from cascade.optics.sampling import beamlets, dense_rays, fans
-from cascade.optics.types import Floats
+from cascade.optics.types import Flags, Floats, Integers
 
 __all__ = ["Setting", "Spots", "diffracted", "far_field_profile", "measure_spots"]
 
@@ -81,6 +81,20 @@ class Spots:
     def wavefront_rms_waves(self) -> Floats:
         """Only the diffraction integral gives it."""
         return self.packed[..., col.WAVEFRONT]
+
+    def take(self, designs: Integers | Flags | slice) -> Self:
+        return replace(self, packed=self.packed[designs])
+
+    def replaced(self, designs: Flags, other: "Spots") -> Self:
+        """These spots, with the chosen designs' taken from `other`, which holds only those."""
+        packed = self.packed.copy()
+        packed[designs] = other.packed
+        return replace(self, packed=packed)
+
+    def widened(self, factor: Floats) -> Self:
+        packed = self.packed.copy()
+        packed[..., col.WIDTH] *= factor
+        return replace(self, packed=packed)
 
 
 def _rule(measure: Measure) -> Floats:

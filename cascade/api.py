@@ -1,0 +1,57 @@
+"""The public functions. The command line is a thin layer over these."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from cascade.errors import InputError
+from cascade.results import Result
+from cascade.solver.solve import retrace, solve, trace_fixed
+from cascade.spec import loading
+from cascade.spec.problems import Problems
+from cascade.spec.system import System
+
+__all__ = ["design", "evaluate", "load", "load_report"]
+
+File = str | os.PathLike[str]
+
+
+def load(source: File | Mapping[str, Any]) -> System:
+    """A system, from its file or from a dictionary with the same keys.
+
+    Raises `InputError`, with a line for each thing that is wrong.
+    """
+    if isinstance(source, Mapping):
+        return loading.from_document(dict(source), Path.cwd(), Problems("the system"))
+    return loading.load(source)
+
+
+def _checked(seed: int) -> int:
+    if not 0 <= seed < 2**63:
+        raise InputError(f"the seed must be a whole number from 0 to 2^63, not {seed}")
+    return seed
+
+
+def design(system: System | File, top: int = 10, seed: int = 0) -> Result:
+    """Up to `top` clearly different designs, each proven by a trace, best first.
+
+    If none meets the targets, the result holds the nearest misses and says what blocks.
+    The same system and seed give the same result.
+    """
+    return solve(system if isinstance(system, System) else load(system), top, _checked(seed))
+
+
+def load_report(path: File) -> Result:
+    """A saved report as it stands, without tracing it."""
+    return Result.load(path)
+
+
+def evaluate(subject: System | Result | File, seed: int = 0) -> Result:
+    """Trace a system whose stages are all fixed, or the surfaces of a result or .json report.
+
+    A result keeps its own seed.
+    """
+    if not isinstance(subject, System | Result):
+        subject = load_report(subject) if Path(subject).suffix.lower() == ".json" else load(subject)
+    return retrace(subject) if isinstance(subject, Result) else trace_fixed(subject, _checked(seed))

@@ -1,0 +1,1 @@
+"""The lens as built: processes, tolerances, alignment, temperature and yield."""

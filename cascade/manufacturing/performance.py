@@ -1,0 +1,120 @@
+"""The figures that the checks read, for modules over their whole environment."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from cascade.checks import Figures
+from cascade.designs import Assembly, Rows
+from cascade.manufacturing.processes import aspect_ratios, plan_making, shape_can_refuse
+from cascade.manufacturing.temperature import in_environment
+from cascade.optics.batch import Batch, Field
+from cascade.optics.fields import Coverage, scan_fields
+from cascade.optics.geometry import measure_geometry
+from cascade.optics.scan import bow_deg, scan_range_deg
+from cascade.optics.spots import Setting, Spots, diffracted, measure_spots
+from cascade.optics.types import AXES, Floats
+from cascade.spec.system import System
+
+__all__ = ["Method", "beam_figures", "joined", "shape_figures", "size_figures", "states_of"]
+
+
+def joined(parts: Sequence[Figures]) -> Figures:
+    """Figures whose cases are those of all the parts."""
+    keys = dict.fromkeys(key for part in parts for key in part)
+    return {key: np.hstack([part[key] for part in parts if key in part]) for key in keys}
+
+
+def states_of(assembly: Assembly) -> list[Batch]:
+    """The modules as prescribed, then at each corner of the environment."""
+    return [assembly.batch, *(in_environment(assembly, *c) for c in assembly.system.corners)]
+
+
+def beam_figures(spots: Spots) -> Figures:
+    count = len(spots.packed)
+    figures = {
+        "core": spots.core.reshape(count, -1),
+        "dip": spots.dip.reshape(count, -1),
+        "shoulder": spots.shoulder.reshape(count, -1),
+        "passed": spots.passed[..., 0],
+        "scan_bow": bow_deg(spots)[:, None],
+        "pointing_error": np.hypot(spots.centre[:, :1, 0], spots.centre[:, :1, 1]),
+    }
+    for axis, name in enumerate(AXES):
+        figures[f"{name}_divergence"] = spots.width[..., axis]
+        figures[f"{name}_divergence_centre"] = spots.width[:, :1, axis]
+        figures[f"{name}_scan"] = scan_range_deg(spots, axis)[:, None]
+    return figures
+
+
+def size_figures(system: System, batch: Batch, setting: Setting) -> Figures:
+    """The beam's size on the last vertex's plane, at the scan's centre, if a target asks."""
+    if not any(target.quantity == "beam_size" for target in system.targets):
+        return {}
+    sizes = measure_spots(batch, [(0, 0)], system.measures("beam_size"), setting=setting, range_mm=0)
+    return {f"{name}_beam_size": sizes.width[..., axis] for axis, name in enumerate(AXES)}
+
+
+def shape_figures(assembly: Assembly, *, fine: bool) -> Figures:
+    """Thickness, gaps and length; and the slope and proportions of what is made to order."""
+    geometry = measure_geometry(assembly.batch, fine=fine)
+    clearance, solid = geometry.clearance_mm, assembly.is_solid[:-1]
+    ordered = [at for at, stage in enumerate(assembly.chain) if stage.made == "to order"]
+    parts = assembly.parts
+
+    def cases(columns: Sequence[Floats]) -> Floats:
+        return np.reshape(columns, (len(columns), len(assembly))).T
+
+    strains = []
+    if shape_can_refuse(assembly.system):
+        plans = plan_making(assembly, geometry)
+        strains = [plan.strain for at in ordered if (plan := plans[at])]
+    return {
+        "length": assembly.batch.z_mm[:, -1:],
+        "source_clearance": clearance[:, :1],
+        "thickness": clearance[:, 1:][:, solid],
+        "gap": clearance[:, 1:][:, ~solid],
+        "slope": cases([geometry.slope_deg[:, parts[at][1]].max(axis=1) for at in ordered]),
+        "aspect_ratio": cases([aspect_ratios(assembly, parts[at][1]) for at in ordered]),
+        "process_strain": cases(strains),
+    }
+
+
+@dataclass(frozen=True)
+class Method:
+    """How designs are judged quickly, in the search and in trials.
+
+    `diffraction` names the axes that need the integral, and `rays_too` holds the rays' figures to
+    the same limits. `bias[design, (judged, rays), |h|, |v|, axis]` is the proven width over the
+    quick one, at the start, middle and end of each half of the scan.
+    """
+
+    diffraction: tuple[bool, bool] = (False, False)
+    rays_too: bool = False
+    bias: Floats | None = None
+
+    def take(self, rows: Rows) -> Self:
+        return self if self.bias is None else replace(self, bias=self.bias[rows])
+
+    def spots(self, system: System, batch: Batch, fields: Sequence[Field]) -> list[Spots]:
+        """What is judged, then the rays' own if they are to be held as well."""
+        rays = measure_spots(batch, fields, system.measures("divergence"))
+        found = [diffracted(batch, rays, self.diffraction, fine=False) if any(self.diffraction) else rays]
+        found += [rays] * self.rays_too
+        if self.bias is None:
+            return found
+        h, v = (2 * np.abs(fields)).astype(int).T
+        return [spots.widened(self.bias[:, kind, h, v]) for kind, spots in enumerate(found)]
+
+    def beams(self, system: System, batches: Sequence[Batch], coverage: Coverage) -> Figures:
+        fields, parts = scan_fields(batches[0], coverage), []
+        for batch in batches:
+            parts += [beam_figures(spots) for spots in self.spots(system, batch, fields)]
+            parts.append(size_figures(system, batch, "quick"))
+        return joined(parts)
+
+    def figures(self, assembly: Assembly) -> Figures:
+        beams = self.beams(assembly.system, states_of(assembly), "search")
+        return {**beams, **shape_figures(assembly, fine=False)}

@@ -1,0 +1,93 @@
+"""Tracing builds: Monte Carlo trials for the yield, and a few planned builds for its gradient."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from cascade.checks import Check, Figures, checks_of, passes
+from cascade.designs import Assembly
+from cascade.manufacturing.alignment import aligned
+from cascade.manufacturing.errors import Error, built, errors_of
+from cascade.manufacturing.performance import Method, states_of
+from cascade.optics.types import Flags, Floats
+from cascade.spec.system import System
+
+__all__ = ["Trials", "as_built_checks", "run_trials", "safety_sigmas", "trace_builds", "wilson"]
+
+_AT_ONCE = 5000
+
+
+def as_built_checks(system: System) -> tuple[Check, ...]:
+    return tuple(check for check in checks_of(system) if check.as_built)
+
+
+def trace_builds(
+    assembly: Assembly, method: Method, errors: Sequence[Error], shares: Floats, *, align: bool = True
+) -> Figures:
+    """The figures of each design's builds in turn, over the scan and the environment."""
+    system, builds = assembly.system, built(assembly, errors, shares)
+    states = states_of(aligned(assembly, builds) if align else builds)
+    # Drift in temperature and wavelength takes a width to its largest at a corner, and defocus
+    # takes it there at the scan's centre or edge. Only a least width can lie in between.
+    between = any(t.quantity == "divergence" and t.everywhere and t.everywhere[0] > 0 for t in system.targets)
+    temperatures = system.environment.temperature_c
+    if len(states) > 2 and not between and (not temperatures or temperatures[0] < 20 < temperatures[1]):
+        states = states[1:]
+    judge = replace(method, rays_too=False).take(np.arange(len(assembly)).repeat(len(shares)))
+    return judge.beams(system, states, "search" if between else "corners")
+
+
+def wilson(passed: int, trials: int) -> tuple[float, float]:
+    """The 95% confidence interval of a proportion."""
+    z = 1.959964
+    centre = passed + z**2 / 2
+    reach = z * math.sqrt(passed * (trials - passed) / trials + z**2 / 4)
+    return max(0.0, (centre - reach) / (trials + z**2)), min(1.0, (centre + reach) / (trials + z**2))
+
+
+@dataclass(frozen=True)
+class Trials:
+    """Random builds of one design."""
+
+    errors: Sequence[Error]
+    shares: Floats
+    figures: Figures
+    passed: Flags
+
+
+def run_trials(
+    assembly: Assembly, method: Method, count: int, rng: np.random.Generator,
+    errors: Sequence[Error] | None = None, *, align: bool = True,
+) -> Trials:  # fmt: skip
+    errors = errors_of(assembly) if errors is None else errors
+    shares = rng.uniform(-1, 1, (count, len(errors)))
+    parts = [
+        trace_builds(assembly, method, errors, shares[at : at + _AT_ONCE], align=align)
+        for at in range(0, count, _AT_ONCE)
+    ]
+    figures = {key: np.vstack([part[key] for part in parts]) for key in parts[0]}
+    return Trials(errors, shares, figures, passes(as_built_checks(assembly.system), figures))
+
+
+def _planned_shares(errors: int) -> Floats:
+    """Every error one deviation up or down, in the orthogonal pattern of a Hadamard matrix.
+
+    Over these builds a linear figure has its true variance, and a quadratic one its true mean.
+    """
+    pattern = np.ones((1, 1))
+    while len(pattern) <= max(errors, 4):
+        pattern = np.block([[pattern, pattern], [pattern, -pattern]])
+    return pattern[:, -errors:] / math.sqrt(3)
+
+
+def safety_sigmas(assembly: Assembly, method: Method) -> Floats:
+    """[design, limit]: how many standard deviations the average build lies inside each limit."""
+    errors = errors_of(assembly)
+    shares = _planned_shares(len(errors))[:, : len(errors)]
+    figures = trace_builds(assembly, method, errors, shares)
+    worst = np.hstack([check.excess(figures, "none").max(axis=2) for check in as_built_checks(assembly.system)])
+    worst = worst.reshape(len(assembly), len(shares), -1)
+    sigmas: Floats = (-worst.mean(axis=1) / (worst.std(axis=1) + 1e-5)).clip(-3, 50)
+    return sigmas

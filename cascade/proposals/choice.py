@@ -1,0 +1,21 @@
+"""Which proposer serves a stage."""
+
+import numpy as np
+
+from cascade.proposals.glow import shipped_proposals
+from cascade.proposals.request import Proposals, Proposer, Request
+from cascade.proposals.sobol import sobol_proposals
+from cascade.proposals.tables import chosen_proposals, own_proposals
+
+__all__ = ["propose"]
+
+_MODELS: tuple[Proposer, ...] = (chosen_proposals, shipped_proposals, own_proposals)
+
+
+def propose(request: Request, rng: np.random.Generator, *, use_models: bool = True) -> Proposals:
+    """From the first kind of model that covers the request, and otherwise Sobol samples."""
+    if use_models and any(parameter.is_free for parameter in request.stage.parameters):
+        for proposer in _MODELS:
+            if proposals := proposer(request, rng):
+                return proposals
+    return sobol_proposals(request, rng)

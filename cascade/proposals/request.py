@@ -1,0 +1,66 @@
+"""The one interface between the solver and whatever proposes a stage's parameters."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from cascade.optics.materials import Material
+from cascade.optics.paraxial import Beam
+from cascade.optics.types import Floats
+from cascade.spec.system import System
+from cascade.stages.base import Stage
+from cascade.stages.terms import Columns, Share
+
+__all__ = ["Confiner", "Proposals", "Proposer", "Request"]
+
+
+@dataclass(frozen=True)
+class Request:
+    """One row for each proposal wanted: the beam that arrives, and the stage's share."""
+
+    system: System
+    stage: Stage
+    material: Material | None
+    beam: Beam
+    share: Share
+
+    @property
+    def index(self) -> Floats:
+        wavelength = self.system.source.wavelength_nm
+        return np.full(len(self.beam), self.material.index(wavelength) if self.material else 1.0)
+
+
+@dataclass(frozen=True)
+class Proposals:
+    values: Floats
+    """[row, parameter], within the stage's bounds."""
+    strain: Floats
+    """[row]: how far, relatively, it had to be moved to get there."""
+    model: str | None
+    aimed: bool
+    """The rows were made for their shares, so few of them need be traced."""
+
+
+class Proposer(Protocol):
+    def __call__(self, request: Request, rng: np.random.Generator) -> Proposals | None:
+        """Proposals for every row, or None if this proposer does not cover the request."""
+
+
+class Confiner:
+    """Brings parameters within a stage's bounds, and adds up how far they had to move."""
+
+    def __init__(self, stage: Stage, rows: int) -> None:
+        self._parameters = {parameter.name: parameter for parameter in stage.parameters}
+        self._strain = np.zeros(rows)
+
+    def __call__(self, name: str, values: Floats) -> Floats:
+        parameter = self._parameters[name]
+        inside = np.nan_to_num(values, nan=parameter.low).clip(parameter.low, parameter.high)
+        moved = np.abs(values - inside) / (np.abs(inside) + (0.3 if parameter.is_length else 1.0))
+        self._strain += np.nan_to_num(moved, nan=1e3)
+        return inside
+
+    def proposals(self, values: Columns, model: str) -> Proposals:
+        table = np.column_stack([values[name] for name in self._parameters])
+        return Proposals(table, self._strain, model, aimed=True)

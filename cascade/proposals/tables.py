@@ -1,0 +1,66 @@
+"""Proposals from a model whose columns are a stage's own parameters and the report's metrics.
+
+Such a model comes from a user's sweep, or from `cascade train SYSTEM`.
+"""
+
+import logging
+from pathlib import Path
+
+import numpy as np
+
+from cascade.errors import InputError
+from cascade.optics.paraxial import Beam
+from cascade.optics.types import AXES, Floats
+from cascade.proposals.request import Confiner, Proposals, Request
+from cascade.proposals.sobol import sobol_values
+from cascade.proposals.store import load_model, own_model_path
+from cascade.stages.terms import Columns
+
+__all__ = ["SCAN_KEYS", "arriving_columns", "chosen_proposals", "own_proposals"]
+
+SCAN_KEYS = ("scan_deg", "vertical_scan_deg")
+
+
+def arriving_columns(beam: Beam) -> Columns:
+    """The arriving beam, as a model's conditions."""
+    named = ("divergence_deg", "waist_sigma_mm", "waist_distance_mm", "scan_deg", "pivot_distance_mm")
+    return {f"arriving_{a}_{name}": getattr(beam, name)[:, i] for i, a in enumerate(AXES) for name in named}
+
+
+def _from_model(path: Path, request: Request, rng: np.random.Generator) -> Proposals:
+    model, stage, count, share = load_model(path), request.stage, len(request.beam), request.share
+    names = [parameter.name for parameter in stage.parameters]
+    for column in model.card.features:
+        if column.name not in names:
+            raise InputError(
+                f"{path} has a parameter {column.name!r}, which stage {stage.name} lacks. "
+                f"Name the sweep's columns after the stage's parameters: {', '.join(names)}"
+            )
+    windows: dict[str, tuple[Floats, Floats]] = {"index": (request.index, request.index)}
+    windows |= {name: (values, values) for name, values in arriving_columns(request.beam).items()}
+    for axis, name in enumerate(AXES):
+        windows[f"{name}_divergence_deg"] = (share.least_divergence_deg[:, axis], share.most_divergence_deg[:, axis])
+        windows[SCAN_KEYS[axis]] = (share.scan_deg[:, axis], share.scan_deg[:, axis])
+    wanted = {}
+    for column in model.card.labels + model.card.conditions:
+        window = windows.get(column.name, (column.low, column.high))
+        low, high = (np.clip(end, column.low, column.high) for end in window)
+        wanted[column.name] = low + (high - low) * rng.random(count)
+    values = dict(zip(names, sobol_values(stage, count, rng).T, strict=True)) | dict(model.invert(wanted, rng))
+    confine = Confiner(stage, count)
+    return confine.proposals({name: confine(name, values[name]) for name in names}, model.card.name)
+
+
+def chosen_proposals(request: Request, rng: np.random.Generator) -> Proposals | None:
+    """From the model that the system file names for the stage."""
+    return _from_model(Path(request.stage.model), request, rng) if request.stage.model else None
+
+
+def own_proposals(request: Request, rng: np.random.Generator) -> Proposals | None:
+    """From the model in the user's cache that was trained for this very stage."""
+    path = own_model_path(request.system, request.stage, request.material)
+    try:
+        return _from_model(path, request, rng) if path.exists() else None
+    except InputError as error:
+        logging.getLogger("cascade").warning("%s. Train it again to replace it.", error)
+        return None

@@ -1,0 +1,274 @@
+"""Candidates and results, as plain values. `Result.to_dict` is the report, format 1."""
+
+import copy
+import json
+import math
+import os
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from pydantic import ConfigDict, Field, field_validator, model_serializer
+
+from cascade.errors import InputError
+from cascade.files import read_text
+from cascade.optics.surface import FLAT, Surface
+from cascade.optics.types import SurfaceAxis
+from cascade.spec.fields import Length, Name, Section
+from cascade.spec.loading import from_document
+from cascade.spec.problems import Problems
+from cascade.spec.system import System
+
+__all__ = [
+    "AsBuilt", "Blocker", "Candidate", "CheckResult", "Corner", "LensMaking", "Manufacturability",
+    "Metrics", "Result", "Sensitivity", "StageResult", "SurfaceEntry", "plain",
+]  # fmt: skip
+
+Metrics = dict[str, float | None]
+"""None stands for a figure that does not exist, such as the width of a beam that is lost."""
+
+MOST_REPORT_BYTES = 50_000_000
+
+
+class _Value(Section):
+    model_config = ConfigDict(populate_by_name=True, serialize_by_alias=True)
+
+
+class SurfaceEntry(_Value):
+    """A surface as the report lists it. The keys after the aperture appear only when not zero."""
+
+    z_mm: float
+    axis: SurfaceAxis
+    radius_mm: float | None
+    conic: float = 0.0
+    aspheric: tuple[float, ...] = Field(default=(), max_length=9)
+    sweep_radius_mm: float | None = None
+    index_after: float = Field(ge=1)
+    half_width_mm: Length
+    half_height_mm: Length
+    decentre_x_mm: float = 0.0
+    decentre_y_mm: float = 0.0
+    tilt_x_deg: float = 0.0
+    tilt_y_deg: float = 0.0
+    twist_deg: float = 0.0
+    scan_deg: tuple[float, float] = (0.0, 0.0)
+
+    @field_validator("radius_mm", "sweep_radius_mm")
+    @classmethod
+    def _is_not_zero(cls, radius: float | None) -> float | None:
+        if radius == 0:
+            raise ValueError("a radius cannot be 0. Write null for a flat")
+        return radius
+
+    @model_serializer(mode="wrap")
+    def _without_zeros(self, dump: Any) -> dict[str, Any]:
+        entries = list(dump(self).items())
+        return dict(entries[:9] + [(k, v) for k, v in entries[9:] if v and v != [0, 0]])
+
+    @classmethod
+    def of(cls, surface: Surface[float]) -> Self:
+        return cls(**{key: None if v in (FLAT, -FLAT) else v for key, v in asdict(surface).items()})
+
+    def surface(self) -> Surface[float]:
+        entries: dict[str, Any] = {key: FLAT if value is None else value for key, value in self}
+        return Surface(**entries)
+
+
+class StageResult(_Value):
+    name: Name
+    type: str
+    material: str | None
+    model: str | None
+    """The Glow model that proposed it, `sobol` where none covers it, or None if nothing is free."""
+    parameters: dict[str, float]
+    surfaces: tuple[int, ...]
+    """Its positions in the candidate's `surfaces`."""
+
+
+class CheckResult(_Value):
+    """One target or limit against what was traced, in the user's own unit."""
+
+    key: str
+    where: Literal["centre", "everywhere"]
+    unit: str
+    measure: str | None
+    min: float | None
+    max: float | None
+    achieved: float | None
+    """The case that comes closest to a limit, or goes furthest past it."""
+    met: bool
+    is_target: bool
+
+
+class LensMaking(_Value):
+    name: str
+    process: str | None
+    tolerances: dict[str, float]
+    cost: float
+    cost_reasons: tuple[str, ...]
+    edge_margin_mm: float
+    """What the process needs between the clear aperture and the edge."""
+
+
+class Sensitivity(_Value):
+    part: str
+    tolerance: str
+    value: float
+    yield_cost: float
+    """The yield that would be gained if this error were nil."""
+    margin_share: float
+    """How much of the tightest margin this error alone can use up."""
+    check: str
+
+
+class AsBuilt(_Value):
+    """One check's figure over the trials, as a histogram."""
+
+    key: str
+    where: Literal["centre", "everywhere"]
+    failed: float
+    low: float
+    high: float
+    counts: tuple[int, ...]
+
+
+class Manufacturability(_Value):
+    yield_: float = Field(alias="yield")
+    yield_interval: tuple[float, float]
+    """95% confidence, by Wilson's formula."""
+    trials: int
+    yield_without_compensators: float | None = None
+    pointing_error_deg: float | None = None
+    """Exceeded by 5% of builds."""
+    cost: float
+    lenses: tuple[LensMaking, ...]
+    source_tolerances: dict[str, float]
+    sensitivities: tuple[Sensitivity, ...] = ()
+    as_built: tuple[AsBuilt, ...] = ()
+
+
+class Corner(_Value):
+    temperature_c: float
+    wavelength_nm: float
+    metrics: Metrics
+
+
+class Candidate(_Value):
+    rank: int
+    meets_targets: bool
+    misses: tuple[str, ...]
+    stages: tuple[StageResult, ...] = Field(min_length=1)
+    surfaces: tuple[SurfaceEntry, ...] = Field(min_length=1)
+    metrics: Metrics
+    ray_metrics: Metrics | None = None
+    """Present where diffraction differs from the rays by over 2%; `metrics` is then diffraction's."""
+    checks: tuple[CheckResult, ...]
+    environment: tuple[Corner, ...] = ()
+    manufacturability: Manufacturability
+
+    @model_serializer(mode="wrap")
+    def _without_absent_rays(self, dump: Any) -> dict[str, Any]:
+        return {k: v for k, v in dump(self).items() if v is not None}
+
+    @property
+    def prescription(self) -> tuple[Surface[float], ...]:
+        return tuple(entry.surface() for entry in self.surfaces)
+
+    @property
+    def length_mm(self) -> float:
+        return self.surfaces[-1].z_mm
+
+
+class Blocker(_Value):
+    """Why nothing meets the targets."""
+
+    key: str
+    reachable: float | None
+    """The nearest value found while everything else holds, or the bound that physics sets."""
+    reason: str
+
+
+class _Report(_Value):
+    format: Literal[1]
+    system: dict[str, Any]
+    seed: int = Field(ge=0)
+    candidates: tuple[Candidate, ...] = Field(max_length=1000)
+    measures: dict[str, str] = {}
+    why_first: str = ""
+    blockers: tuple[Blocker, ...] = ()
+    notes: tuple[str, ...] = ()
+    traces: int = 0
+
+
+@dataclass(frozen=True)
+class Result:
+    system: System
+    seed: int
+    candidates: tuple[Candidate, ...]
+    why_first: str = ""
+    blockers: tuple[Blocker, ...] = ()
+    notes: tuple[str, ...] = ()
+    traces: int = 0
+    """How many nominal modules the search traced, whole or in part."""
+
+    @property
+    def meets_targets(self) -> bool:
+        return any(candidate.meets_targets for candidate in self.candidates)
+
+    @property
+    def measures(self) -> dict[str, str]:
+        """The measure of each width among the metrics."""
+        keys = dict.fromkeys(key for candidate in self.candidates for key in candidate.metrics)
+        found = {}
+        for key in keys:
+            axis = int(key.startswith("vertical"))
+            if "_divergence_" in key:
+                found[key] = "fwhm"
+            elif "_width_" in key or "resolvable" in key:
+                found[key] = self.system.measures("divergence")[axis].name
+            elif "beam_size" in key:
+                found[key] = self.system.measures("beam_size")[axis].name
+        return found
+
+    def candidate(self, rank: int) -> Candidate:
+        if not 1 <= rank <= len(self.candidates):
+            raise InputError(f"there is no candidate {rank}: the ranks run from 1 to {len(self.candidates)}")
+        return self.candidates[rank - 1]
+
+    def to_dict(self) -> dict[str, Any]:
+        """The report. It stands alone: no other file is needed to trace or export it."""
+        own = {name: getattr(self, name) for name in _Report.model_fields.keys() - {"format", "system"}}
+        system = copy.deepcopy(dict(self.system.document))
+        return _Report(format=1, system=system, **own).model_dump(mode="json")
+
+    def to_json(self) -> str:
+        return json.dumps(self.to_dict(), indent=1, allow_nan=False) + "\n"
+
+    @classmethod
+    def from_dict(cls, report: Mapping[str, Any], origin: str = "the report") -> Self:
+        problems = Problems(origin)
+        if not isinstance(report, Mapping) or "candidates" not in report:
+            raise InputError(f"{origin}: is not a Cascade report, as it has no candidates")
+        if report.get("format") != 1:
+            raise InputError(f"{origin}: this release reads format 1, not {report.get('format')}")
+        stored = problems.validate(_Report, report)
+        problems.raise_any()
+        own = dict(stored or ())
+        del own["format"], own["measures"]
+        return cls(**own | {"system": from_document(own["system"], Path.cwd(), problems)})
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        """Read a saved report as it stands, without tracing it."""
+        text = read_text(Path(path), MOST_REPORT_BYTES)
+        try:
+            report = json.loads(text)
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"{path}: is not a whole JSON report: {error}") from error
+        return cls.from_dict(report, str(path))
+
+
+def plain(value: float) -> float | None:
+    """A figure for the report: seven significant digits, or None where there is none."""
+    return float(f"{value:.7g}") if math.isfinite(value) else None

@@ -1,0 +1,167 @@
+"""The cascade: walking the stage graph, each node extending the designs that reach it."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+
+import networkx as nx
+import numpy as np
+
+from cascade.checks import Check, Figures, checks_of
+from cascade.designs import Designs
+from cascade.graph import SOURCE, Node, exit_node, stage_graph
+from cascade.manufacturing.performance import beam_figures, shape_figures, size_figures
+from cascade.optics.fields import scan_fields
+from cascade.optics.paraxial import Beam
+from cascade.optics.spots import measure_spots
+from cascade.optics.types import AXES, Floats, Integers
+from cascade.proposals.choice import propose
+from cascade.proposals.request import Request
+from cascade.solver.effort import Effort
+from cascade.solver.shares import Ahead, draw_share
+from cascade.spec.system import System
+from cascade.stages.base import Stage
+from cascade.stages.terms import Share
+
+__all__ = ["Arrivals", "Walk"]
+
+_DRAWN, _TRACED, _TRACED_BLIND = 16, 1.5, 8
+"""Proposals drawn, and traced if they are aimed or not, for each design passed on."""
+_MOST_CHAINS = 4
+
+
+@dataclass(frozen=True)
+class Arrivals:
+    """Designs of one chain so far, the beams that they leave, and how far each is from its shares."""
+
+    designs: Designs
+    beam: Beam
+    penalty: Floats
+    promise: float = 0.0
+    """How far the best is from the final targets, to compare one chain with another."""
+
+    @classmethod
+    def joined(cls, parts: Sequence["Arrivals"]) -> "Arrivals":
+        beam = Beam(*(np.concatenate([getattr(p.beam, f.name) for p in parts]) for f in fields(Beam)))
+        penalty = np.concatenate([part.penalty for part in parts])
+        return cls(Designs.joined([p.designs for p in parts]), beam, penalty, min(p.promise for p in parts))
+
+
+def _past(check: Check, figures: Figures) -> Floats:
+    past: Floats = check.excess(figures, "safe").max(axis=(1, 2), initial=0)
+    return past
+
+
+def _varied_best(penalty: Floats, parents: Integers, count: int) -> Integers:
+    """The best rows, with a growing handicap on each further child of one parent."""
+    order = np.lexsort((penalty, parents))
+    sibling = np.arange(len(order)) - np.searchsorted(parents[order], parents[order])
+    return order[np.argsort(penalty[order] + 0.01 * sibling, kind="stable")[:count]]
+
+
+@dataclass(frozen=True)
+class Walk:
+    """One pass from the source to the exit, along the paths that have `stages` stages."""
+
+    system: System
+    effort: Effort
+    stages: int
+    breadth: int
+    """How many designs each slot passes on."""
+    widened: bool = False
+
+    def to_exit(self) -> list[Arrivals]:
+        return self.to(exit_node(self.system))
+
+    def to(self, end: Node) -> list[Arrivals]:
+        """What reaches `end`: the most promising chains, each with its designs."""
+        graph = stage_graph(self.system)
+        graph = graph.subgraph(nx.ancestors(graph, end) | {end})
+        for node in nx.lexicographical_topological_sort(graph):
+            arriving = self._gather([a for *_, beams in graph.in_edges(node, "beams") for a in beams], node)
+            if node == end:
+                break
+            if node == SOURCE:
+                leaving = [Arrivals(Designs.empty(self.system), Beam.of(self.system.source), np.zeros(1))]
+            else:
+                leaving = [self._through(node, arrivals) for arrivals in arriving]
+            for edge in graph.out_edges(node):
+                graph.edges[edge]["beams"] = leaving
+        return arriving
+
+    def _ahead(self, node: Node, designs: Designs) -> Ahead:
+        placed = len(designs.chain) + (node.slot < len(self.system.slots))
+        return Ahead(self.system.slots[node.slot + 1 :], self.stages - placed)
+
+    def _gather(self, arrivals: list[Arrivals], node: Node) -> list[Arrivals]:
+        """Join those of one chain, and prune to the best few chains of each length."""
+        chains = defaultdict(list)
+        for part in arrivals:
+            if self._ahead(node, part.designs).is_possible:
+                chains[part.designs.signature].append(part)
+        by_length = defaultdict(list)
+        for chain in sorted(map(Arrivals.joined, chains.values()), key=lambda a: a.promise):
+            by_length[len(chain.designs.chain)].append(chain)
+        return [chain for alike in by_length.values() for chain in alike[:_MOST_CHAINS]]
+
+    def _through(self, node: Node, arrivals: Arrivals) -> Arrivals:
+        system, rng = self.system, self.effort.rng
+        stage = node.stage(system).widened() if self.widened else node.stage(system)
+        ahead = self._ahead(node, arrivals.designs)
+        kept = max(4, self.breadth // max(1, len(stage.materials)))
+        if any(parameter.is_free for parameter in stage.parameters):
+            liking = np.exp(-(arrivals.penalty - arrivals.penalty.min()) / 0.1)
+            parents = rng.choice(len(liking), _DRAWN * kept, p=liking / liking.sum())
+        else:
+            parents = np.argsort(arrivals.penalty, kind="stable")[:kept]
+        beam = arrivals.beam.take(parents)
+        share = draw_share(system, stage, beam, ahead, rng)
+        material = stage.materials[node.material] if stage.materials else None
+        proposed = propose(Request(system, stage, material, beam, share), rng, use_models=self.effort.use_models)
+        designs = arrivals.designs.take(parents).extended(stage, node.material, proposed.values, proposed.model)
+
+        # Bounds and length need no trace, so they thin the proposals first.
+        own = designs.by_stage()[-1]
+        length = beam.z_mm + own["working_distance_mm"] + own.get("thickness_mm", 0) + ahead.least_length_mm
+        room = (system.limits.max_length_mm or np.inf) * (0.85 if ahead.stages else 1)
+        overrun = 2 * (length / room - 1).clip(min=0)
+        traced = int(kept * (_TRACED if proposed.aimed else _TRACED_BLIND))
+        rows = np.argsort(proposed.strain + overrun, kind="stable")[:traced]
+        designs, parents = designs.take(rows), parents[rows]
+
+        assembly = designs.assembly()
+        self.effort.traces += len(rows)
+        spots = measure_spots(assembly.batch, scan_fields(assembly.batch, "corners"), system.measures("divergence"))
+        figures = {**beam_figures(spots), **size_figures(system, assembly.batch, "quick"), **shape_figures(assembly, fine=False)}
+        scan = np.hstack([figures[f"{name}_scan"] for name in AXES])
+        penalty, unsettled = overrun[rows], np.zeros(len(rows))
+        for check in checks_of(system):
+            settled = self._is_settled(check, ahead)
+            penalty, unsettled = (penalty + _past(check, figures), unsettled) if settled else (penalty, unsettled + _past(check, figures))
+        if ahead.stages:
+            penalty += self._off_share(stage, spots.fwhm[:, 0], scan, share, rows)
+        best = _varied_best(penalty, parents, kept)
+        leaving = Beam.leaving(assembly.batch.take(best), np.nan_to_num(scan[best]))
+        return Arrivals(designs.take(best), leaving, penalty[best], float((penalty + 0.2 * unsettled).min()))
+
+    @staticmethod
+    def _is_settled(check: Check, ahead: Ahead) -> bool:
+        """Whether the check can be judged now, as no later stage is there to change its figure."""
+        target = check.target
+        if target is None or not ahead.stages:
+            return True
+        if target.quantity not in ("divergence", "scan"):
+            return False
+        scans_later = target.quantity == "scan" and ahead.counts(lambda stage: any(stage.scan_deg))[1]
+        return not (scans_later or ahead.counts(lambda stage: target.axis in stage.disturbs)[1])
+
+    @staticmethod
+    def _off_share(stage: Stage, fwhm: Floats, scan: Floats, share: Share, rows: Integers) -> Floats:
+        off = np.zeros(len(rows))
+        with np.errstate(divide="ignore", invalid="ignore"):
+            for axis in {*stage.collimates, *stage.widens}:
+                least, most = share.least_divergence_deg[rows, axis], share.most_divergence_deg[rows, axis]
+                off += np.log(np.maximum(fwhm[:, axis] / most, least / fwhm[:, axis]).clip(min=1))
+                if axis in stage.widens and share.scan_deg[rows, axis].all():
+                    off += np.abs(np.log(scan[:, axis] / share.scan_deg[rows, axis]))
+        return np.fmin(off, 3.0)

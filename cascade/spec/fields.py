@@ -1,0 +1,133 @@
+"""The kinds of value that a system file holds, in each form that people type them."""
+
+from collections.abc import Callable
+from typing import Annotated, Any, Generic, Literal, TypeVar, get_args
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    WrapSerializer,
+)
+
+from cascade.optics.materials import name_key
+from cascade.optics.measures import Measure
+from cascade.spec.problems import suggestion
+
+__all__ = [
+    "AxisName", "Length", "MeasureName", "Name", "NonNegative", "NumberOrRange", "Pair", "PerAxis",
+    "Positive", "Scan", "Section", "choice", "one_or_more", "same_on_both",
+]  # fmt: skip
+
+T = TypeVar("T")
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+
+def choice(options: Any) -> BeforeValidator:
+    """Accept any letter case or separator for the words of a Literal, or of a list."""
+    words = {name_key(word): word for word in get_args(options) or options}
+
+    def match(value: Any) -> str:
+        if name_key(str(value)) not in words:
+            raise ValueError(f"{value!r} is not a choice. {suggestion(str(value), words.values())}")
+        return str(words[name_key(str(value))])
+
+    return BeforeValidator(match)
+
+
+def _shortened(shorten: Callable[[Any], Any]) -> WrapSerializer:
+    return WrapSerializer(lambda value, plain: shorten(plain(value)))
+
+
+def one_or_more(item: Any) -> tuple[BeforeValidator, WrapSerializer]:
+    """A single value stands for a list of one."""
+    return (
+        BeforeValidator(
+            lambda value: value if isinstance(value, list | tuple) else [value],
+            json_schema_input_type=item | list[item],
+        ),
+        _shortened(lambda values: values[0] if len(values) == 1 else values),
+    )
+
+
+def _pair(value: Any) -> Any:
+    if not isinstance(value, list | tuple):
+        return value, value
+    if len(value) != 2:
+        advice = " Is there a decimal comma in it? Write a decimal point" if len(value) > 2 else ""
+        raise ValueError(f"must be [low, high], but has {len(value)} entries.{advice}")
+    return value
+
+
+def _ordered(ends: tuple[float, float]) -> tuple[float, float]:
+    if ends[0] > ends[1]:
+        raise ValueError(f"the low end is above the high end. Write [{ends[1]:g}, {ends[0]:g}]")
+    return ends
+
+
+def _measure(value: Any) -> str:
+    text = str(value).casefold().replace("²", "2").replace("σ", "sigma")  # noqa: RUF001
+    try:
+        measure = Measure.named(name_key(text).replace("^", ""))
+    except (KeyError, ValueError):
+        raise ValueError(
+            f"{value!r} is not a measure. Choose fwhm, 1/e2, d4sigma, or a share of power like 86.5%"
+        ) from None
+    if measure.kind == "enclosed" and not 0.1 <= measure.level <= 0.99:
+        raise ValueError(f"an enclosed share must be from 10% to 99%, not {value}")
+    return measure.name
+
+
+def _printable(name: str) -> str:
+    if not name.isprintable():
+        raise ValueError("must be one line of text, without control characters")
+    return name
+
+
+Positive = Annotated[float, Field(gt=0)]
+NonNegative = Annotated[float, Field(ge=0)]
+Length = Annotated[float, Field(gt=0, le=100_000)]
+_Number = Annotated[float, Field(ge=-1e15, le=1e15)]
+Pair = Annotated[
+    tuple[_Number, _Number],
+    BeforeValidator(_pair, json_schema_input_type=float | tuple[float, float]),
+    AfterValidator(_ordered),
+]
+NumberOrRange = Annotated[Pair, _shortened(lambda ends: ends[0] if ends[0] == ends[1] else ends)]
+Name = Annotated[str, Field(min_length=1, max_length=200), AfterValidator(_printable)]
+MeasureName = Annotated[str, BeforeValidator(_measure), Field(examples=["fwhm", "1/e2", "d4sigma"])]
+_Axis = Literal["vertical", "horizontal", "both"]
+AxisName = Annotated[_Axis, choice(_Axis)]
+
+
+class PerAxis(Section, Generic[T]):
+    vertical: T | None = None
+    horizontal: T | None = None
+
+    def on(self, axis: int) -> T | None:
+        return (self.horizontal, self.vertical)[axis]
+
+
+def same_on_both(item: Any) -> BeforeValidator:
+    """A single value stands for both axes."""
+    return BeforeValidator(
+        lambda v: v if isinstance(v, dict | PerAxis) else {"vertical": v, "horizontal": v},
+        json_schema_input_type=item | PerAxis[item],
+    )
+
+
+_ScanRange = Annotated[float, Field(ge=0, le=160)]
+Scan = Annotated[
+    PerAxis[_ScanRange],
+    BeforeValidator(
+        lambda v: v if isinstance(v, dict | PerAxis) else {"horizontal": v},
+        json_schema_input_type=_ScanRange | PerAxis[_ScanRange],
+    ),
+    _shortened(lambda scan: scan if scan.get("vertical") else scan.get("horizontal", 0)),
+]
+"""A full scan range: one number is horizontal."""

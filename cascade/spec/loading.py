@@ -1,0 +1,184 @@
+"""From a file or a dictionary to a `System`, with every error reported at once."""
+
+import os
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, Field, ValidationError, field_validator
+
+from cascade.errors import InputError
+from cascade.optics.materials import Material, name_key
+from cascade.optics.source import Source
+from cascade.spec.document import read_document
+from cascade.spec.fields import Name, Section
+from cascade.spec.manufacturing import (
+    SOURCE,
+    Environment,
+    Manufacturing,
+    Process,
+    ProcessData,
+    default_process_data,
+    read_process_data,
+)
+from cascade.spec.materials import Library, MaterialSection
+from cascade.spec.problems import Problems, suggestion
+from cascade.spec.source import SourceSection
+from cascade.spec.stages import Slot, StageReader, StageSection
+from cascade.spec.system import System
+from cascade.spec.targets import Limits, Target, TargetsSection
+
+__all__ = ["SystemFile", "from_document", "load"]
+
+MOST_STAGES = 24
+
+Model = TypeVar("Model", bound=BaseModel)
+
+_SOURCE_ONLY = {"pointing_deg", "divergence_pct"}
+
+
+class SystemFile(Section):
+    """A Cascade system file."""
+
+    format: int = 1
+    name: Name | None = None
+    source: SourceSection
+    stages: tuple[StageSection, ...] = Field(min_length=1, max_length=MOST_STAGES)
+    targets: TargetsSection = TargetsSection()
+    limits: Limits = Limits()
+    manufacturing: Manufacturing = Manufacturing()
+    environment: Environment = Environment()
+    materials: tuple[MaterialSection, ...] = ()
+
+    @field_validator("format")
+    @classmethod
+    def _is_known(cls, version: int) -> int:
+        if version != 1:
+            raise ValueError(f"this release reads format 1, not {version}. Upgrade Cascade")
+        return version
+
+
+def _sound(model: type[Model], data: Any) -> Model | None:
+    """One part of a document, if it is valid. The check of the whole reports it otherwise."""
+    try:
+        return model.model_validate(data)
+    except ValidationError:
+        return None
+
+
+def _listed(document: dict[str, Any], key: str) -> list[Any]:
+    return list(document[key]) if isinstance(document.get(key), list | tuple) else []
+
+
+def _processes(
+    section: Manufacturing, folder: Path, problems: Problems
+) -> tuple[ProcessData, dict[str, Process]]:
+    data = section.process_data or default_process_data()
+    if section.process_file:
+        with problems.at("manufacturing", "process_file"):
+            data = read_process_data(folder / section.process_file)
+    for name in section.processes:
+        if name_key(name) not in map(name_key, data.processes):
+            cause = f"no process is called {name!r}. {suggestion(name, data.processes)}"
+            problems.add(("manufacturing", "processes"), cause)
+    wanted = {name_key(name) for name in section.processes or data.processes}
+    return data, {name: p for name, p in data.processes.items() if name_key(name) in wanted}
+
+
+def _check_material(
+    material: Material, source: Source, environment: Environment, problems: Problems, at: int
+) -> None:
+    with problems.at("stages", at, "material"):
+        for wavelength in (source.wavelength_nm, *(environment.wavelength_nm or ())):
+            material.index(wavelength)
+            for temperature in environment.temperature_c or ():
+                material.index(wavelength, temperature)
+
+
+def _check_chain(
+    slots: list[Slot], source: Source, targets: tuple[Target, ...], problems: Problems
+) -> None:
+    scans, names = source.scan_deg, {SOURCE}
+    for at, slot in enumerate(slots):
+        if slot.name in names:
+            problems.add(("stages", at, "name"), f"the name {slot.name!r} is taken. Choose another")
+        names.add(slot.name)
+        for stage in slot.options:
+            if any(stage.scan_deg) and any(scans):
+                cause = "the beam is already scanned, by the source or another scanner. Keep one"
+                problems.add(("stages", at, "scan_deg"), cause)
+            scans = stage.scan_deg if any(stage.scan_deg) else scans
+    for target in targets:
+        if target.quantity == "scan" and not scans[target.axis or 0] and target.window[0] > 0:
+            cause = "nothing scans on this axis. Give the source a scan_deg, or add a scanner stage"
+            problems.add(("targets", target.key), cause)
+
+
+def _check_manufacturing(section: Manufacturing, slots: list[Slot], problems: Problems) -> None:
+    lenses = [slot.name for slot in slots if any(s.made != "mirror" for s in slot.options)]
+    for key, known in (("tolerances", [SOURCE, *(s.name for s in slots)]), ("compensators", lenses)):
+        for name in getattr(section, key).keys() - known:
+            cause = f"there is no such lens. {suggestion(name, known)}"
+            problems.add(("manufacturing", key, name), cause)
+    for name, tolerances in section.tolerances.items():
+        allowed = type(tolerances).model_fields.keys() - _SOURCE_ONLY
+        if name not in lenses:
+            allowed = {"position_mm"} | (_SOURCE_ONLY if name == SOURCE else {"decentre_mm"})
+        for key in tolerances.given().keys() - allowed:
+            cause = f"does not apply to {name}. Choose from: {', '.join(sorted(allowed))}"
+            problems.add(("manufacturing", "tolerances", name, key), cause)
+
+
+def from_document(document: Any, folder: Path, problems: Problems, name: str = "system") -> System:
+    """Check and resolve a system file's contents. The files that it names start from `folder`."""
+    if isinstance(document, dict):  # a heading with nothing under it is as good as absent
+        document = {k: v for k, v in document.items() if v is not None or k not in SystemFile.model_fields}
+    whole = problems.validate(SystemFile, document)
+    parts = document if isinstance(document, dict) else {}
+    described = _sound(SourceSection, parts.get("source"))
+    source = described and described.resolve(problems)
+    asked = _sound(TargetsSection, parts.get("targets", {})) or TargetsSection()
+    targets = asked.resolve(described is None or described.is_in_fwhm, problems)
+    environment = _sound(Environment, parts.get("environment", {})) or Environment()
+    manufacturing = _sound(Manufacturing, parts.get("manufacturing", {})) or Manufacturing()
+    process_data, processes = _processes(manufacturing, folder, problems)
+    if source and (band := environment.wavelength_nm) and not 100 <= band[0] <= source.wavelength_nm <= band[1]:
+        cause = f"must be [low, high] in nm, on either side of the source's {source.wavelength_nm:g}"
+        problems.add(("environment", "wavelength_nm"), cause)
+        environment = Environment()
+
+    own = [_sound(MaterialSection, entry) for entry in _listed(parts, "materials")]
+    library = Library(material for entry in own if entry and (material := entry.defined()))
+    entries, slots = _listed(parts, "stages"), []
+    for at, entry in enumerate(entries[:MOST_STAGES]):
+        if section := _sound(StageSection, entry):
+            slots.append(StageReader(section, ("stages", at), library, folder, problems).slot())
+            for stage in slots[-1].options:
+                media = {m for chosen in stage.materials or (None,) for m in stage.media(chosen) if m}
+                for material in media:
+                    if source:
+                        _check_material(material, source, environment, problems, at)
+                    if stage.made == "to order" and not any(material.kind in p.cost for p in processes.values()):
+                        cause = f"no allowed process makes {material.name}, a {material.kind}. Allow another"
+                        problems.add(("stages", at, "material"), cause)
+    if source and len(slots) == len(entries):
+        _check_chain(slots, source, targets, problems)
+        _check_manufacturing(manufacturing, slots, problems)
+    problems.raise_any()
+    if whole is None or source is None:
+        raise InputError(f"{problems.origin}: is not a system file")
+
+    written = {"format": 1, "name": name} | whole.model_dump(mode="json", exclude_unset=True, exclude_none=True)
+    making = {k: v for k, v in written.get("manufacturing", {}).items() if k != "process_file"}
+    making["process_data"] = process_data.model_dump(mode="json", exclude_none=True)
+    standalone = written | {"manufacturing": making, "materials": library.definitions()}
+    return System(
+        written["name"], source, tuple(slots), targets, whole.limits, manufacturing, environment,
+        process_data, processes, standalone, written, folder,
+    )  # fmt: skip
+
+
+def load(path: str | os.PathLike[str]) -> System:
+    """Read a system file. Raises `InputError`, with a line for each thing that is wrong in it."""
+    file = Path(path)
+    document, problems = read_document(file)
+    return from_document(document, file.absolute().parent, problems, file.stem)

@@ -1,0 +1,120 @@
+"""The `source` section: a datasheet's figures, turned into a distribution of rays."""
+
+import math
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from cascade.optics.measures import Measure
+from cascade.optics.source import Emitter, Source, limit_sigma_mm
+from cascade.optics.types import AXES
+from cascade.spec.fields import (
+    AxisName,
+    MeasureName,
+    NonNegative,
+    PerAxis,
+    Positive,
+    Scan,
+    Section,
+    choice,
+    same_on_both,
+)
+from cascade.spec.problems import Problems
+
+__all__ = ["SourceSection"]
+
+_Profile = Literal["gaussian", "top_hat", "disc"]
+_ProfileName = Annotated[_Profile, choice(_Profile)]
+_Quality = Annotated[float, Field(ge=1, le=10_000)]
+_Size = Annotated[NonNegative, Field(le=1e6)]
+_Angle = Annotated[float, Field(gt=0, le=2000)]
+_WIDEST_SIGMA_DEG = 25.0
+
+
+def _in_nanometres(value: float) -> float:
+    if 0.1 <= value < 20:
+        raise ValueError(f"{value:g} looks like micrometres. Write {value * 1000:g}")
+    if not 100 <= value <= 20_000:
+        raise ValueError(f"must be from 100 to 20,000 nm, not {value:g}")
+    return value
+
+
+class Stack(Section):
+    count: int = Field(ge=1, le=32)
+    pitch_um: Annotated[Positive, Field(le=1e5)]
+    axis: AxisName = "vertical"
+
+
+class SourceSection(Section):
+    wavelength_nm: Annotated[float, AfterValidator(_in_nanometres)]
+    divergence_deg: Annotated[PerAxis[_Angle], same_on_both(_Angle)] | None = None
+    divergence_mrad: Annotated[PerAxis[_Angle], same_on_both(_Angle)] | None = None
+    mode_field_diameter_um: Annotated[PerAxis[Positive], same_on_both(Positive)] | None = None
+    width: MeasureName = "fwhm"
+    size_um: Annotated[PerAxis[_Size], same_on_both(_Size)] = PerAxis()
+    profile: Annotated[PerAxis[_ProfileName], same_on_both(_ProfileName)] = PerAxis()
+    m2: Annotated[PerAxis[_Quality], same_on_both(_Quality)] = PerAxis()
+    stack: Stack | None = None
+    astigmatism_um: float = Field(default=0, ge=-1e5, le=1e5)
+    scan_deg: Scan = PerAxis()
+
+    @model_validator(mode="after")
+    def _says_how_wide(self) -> Self:
+        ways = ("divergence_deg", "divergence_mrad", "mode_field_diameter_um")
+        given = [way for way in ways if getattr(self, way) is not None]
+        if len(given) != 1:
+            raise ValueError(f"give exactly one of {', '.join(ways)}")
+        for axis in AXES:
+            if getattr(getattr(self, given[0]), axis) is None:
+                raise ValueError(f"{given[0]} has no {axis} figure. Add it")
+        if self.mode_field_diameter_um and {"size_um", "profile"} & self.model_fields_set:
+            raise ValueError("mode_field_diameter_um sets the size. Remove size_um and profile")
+        if (self.profile.vertical == "disc") != (self.profile.horizontal == "disc"):
+            raise ValueError("a disc is the profile of both axes. Write profile: disc")
+        if self.stack and (self.stack.axis == "both" or self.profile.vertical == "disc"):
+            raise ValueError("a stack is of stripes, along the vertical or the horizontal axis")
+        return self
+
+    @property
+    def is_in_fwhm(self) -> bool:
+        return self.width == "fwhm" and self.mode_field_diameter_um is None
+
+    def _sigma_deg(self, axis: int) -> float:
+        if self.mode_field_diameter_um:  # the diameter is four deviations, and sigma·sigma = λ/4π
+            waist_mm = (self.mode_field_diameter_um.on(axis) or 0) / 4000
+            return (self.m2.on(axis) or 1) * limit_sigma_mm(self.wavelength_nm, 1) / waist_mm
+        given: Any = self.divergence_deg or self.divergence_mrad
+        degrees = given.on(axis) if self.divergence_deg else math.degrees(given.on(axis) / 1000)
+        return float(degrees / Measure.named(self.width).sigmas)
+
+    def _emitter(self, axis: int, problems: Problems) -> Emitter:
+        sigma_deg, size_um = self._sigma_deg(axis), self.size_um.on(axis)
+        profile = self.profile.on(axis) or "gaussian"
+        if not 1e-5 <= sigma_deg <= _WIDEST_SIGMA_DEG:
+            problems.add(
+                ("source",),
+                f"the {AXES[axis]} divergence comes to {2.3548 * sigma_deg:.3g}° FWHM. "
+                "Cascade's Gaussian source holds from 0.00003° to 58°",
+            )
+        limit_mm = limit_sigma_mm(self.wavelength_nm, max(sigma_deg, 1e-9))
+        sigma_mm = limit_mm * (self.m2.on(axis) or 1)
+        if size_um is not None:
+            sigmas = {"top_hat": math.sqrt(12), "disc": 4}.get(profile, Measure.named(self.width).sigmas)
+            sigma_mm = size_um / 1000 / sigmas
+            if 0 < sigma_mm < 0.99 * limit_mm:
+                problems.add(
+                    ("source", "size_um", AXES[axis]),
+                    f"{size_um:g} µm is under the diffraction limit of {1000 * sigmas * limit_mm:.4g} µm "
+                    "for this divergence. Remove it to use the limit, or write 0 for a point source",
+                )
+        if profile != "gaussian" and not size_um:
+            problems.add(("source", "profile"), f"a {profile} needs its full {AXES[axis]} size_um")
+        stack = self.stack if self.stack and self.stack.axis == AXES[axis] else None
+        stripes = (stack.count, stack.pitch_um / 1000) if stack else (1, 0.0)
+        waist_z_mm = -self.astigmatism_um / 1000 if axis == 0 else 0.0
+        return Emitter(sigma_deg, sigma_mm, profile, *stripes, waist_z_mm)
+
+    def resolve(self, problems: Problems) -> Source:
+        emitters = (self._emitter(0, problems), self._emitter(1, problems))
+        scan = (self.scan_deg.horizontal or 0.0, self.scan_deg.vertical or 0.0)
+        return Source(self.wavelength_nm, emitters, scan)

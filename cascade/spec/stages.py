@@ -1,0 +1,217 @@
+"""An entry of `stages`, and the alternatives that it stands for."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from pydantic import Field, create_model
+
+from cascade.errors import InputError
+from cascade.optics.materials import Material
+from cascade.optics.surface import FROM_BEAM, Surface
+from cascade.optics.types import SurfaceAxis
+from cascade.spec.fields import (
+    AxisName,
+    Length,
+    Name,
+    NumberOrRange,
+    Pair,
+    PerAxis,
+    Scan,
+    Section,
+    choice,
+    one_or_more,
+)
+from cascade.spec.materials import Library, MaterialEntry
+from cascade.spec.problems import KeyPath, Problems, suggestion
+from cascade.stages import families
+from cascade.stages.base import Range, Stage
+from cascade.stages.element import Custom, Fixed
+from cascade.stages.scanner import Scanner
+
+__all__ = ["Slot", "StageReader", "StageSection"]
+
+_Type = Annotated[str, choice(list(families()))]
+_Tilt = Annotated[float, Field(ge=-70, le=70)]
+_PARAMETERS = sorted({name for family in families().values() for name in family.defaults})
+_COMMON = {"name", "type", "optional", "axis", "bounds", "half_width_mm", "half_height_mm", "diameter_mm"}
+
+
+@dataclass(frozen=True)
+class Slot:
+    """A place in the chain, and the stages that may fill it."""
+
+    name: str
+    options: tuple[Stage, ...]
+    optional: bool = False
+
+
+class _Aperture(Section):
+    half_width_mm: Length | None = None
+    half_height_mm: Length | None = None
+    diameter_mm: Length | None = None
+
+    def halves(self, axis: SurfaceAxis) -> dict[str, Any]:
+        width, height = self.half_width_mm, self.half_height_mm
+        if self.diameter_mm and (width or height):
+            raise InputError("give diameter_mm, or half_width_mm and half_height_mm, but not both")
+        if self.diameter_mm:
+            width = height = self.diameter_mm / 2
+        if axis == "both":
+            if width and height and width != height:
+                raise InputError("a revolved surface is round: its half width and height are equal")
+            width = height = width or height
+        return {"half_width_mm": width or FROM_BEAM, "half_height_mm": height or FROM_BEAM}
+
+
+class FaceSection(_Aperture):
+    axis: AxisName | None = None
+    radius_mm: NumberOrRange | None = None
+    conic: NumberOrRange | None = None
+    aspheric: tuple[NumberOrRange, ...] = Field(default=(), max_length=9)
+    sweep_radius_mm: NumberOrRange | None = None
+
+    def numbers(self) -> dict[str, Range]:
+        given = {name: getattr(self, name) for name in ("radius_mm", "conic", "sweep_radius_mm")}
+        terms = {f"a{4 + 2 * i}": ends for i, ends in enumerate(self.aspheric)}
+        return {name: ends for name, ends in given.items() if ends is not None} | terms
+
+
+class _StageKeys(_Aperture):
+    name: Name
+    type: Annotated[tuple[_Type, ...], Field(min_length=1), *one_or_more(_Type)]
+    optional: bool = False
+    axis: AxisName | None = None
+    material: Annotated[tuple[MaterialEntry, ...], Field(max_length=32), *one_or_more(MaterialEntry)] = ()
+    bounds: dict[str, Pair] = {}
+    model: Name | None = None
+    front: FaceSection | None = None
+    back: FaceSection | None = None
+    tilt_deg: PerAxis[_Tilt] = PerAxis()
+    scan_deg: Scan = PerAxis()
+
+
+if TYPE_CHECKING:
+    StageSection = _StageKeys
+else:  # each family's parameters are keys too
+    StageSection = create_model(
+        "StageSection", __base__=_StageKeys, **dict.fromkeys(_PARAMETERS, (NumberOrRange | None, None))
+    )
+
+
+def _keys(family: type[Stage]) -> set[str]:
+    """The keys that mean something to a family."""
+    if issubclass(family, Scanner):
+        return _COMMON | {"scan_deg", *family.defaults}
+    if issubclass(family, Fixed):
+        return _COMMON | {"material", "model", "front", "back", "tilt_deg", "working_distance_mm", "thickness_mm"}
+    return _COMMON | {"material", "model", *family.defaults}
+
+
+def _check_range(name: str, ends: Range) -> None:
+    if name == "working_distance_mm" and ends[0] < 0:
+        raise InputError(f"an air gap cannot be negative, but this is {ends[0]:g} mm")
+    if name == "thickness_mm" and ends[0] <= 0:
+        raise InputError(f"a thickness must be more than 0, not {ends[0]:g} mm")
+    if name.endswith("radius_mm") and ends[0] <= 0 <= ends[1]:
+        raise InputError(
+            "a radius cannot be 0, or range across it. Leave it out for a flat, or keep to one sign"
+        )
+
+
+@dataclass(frozen=True)
+class StageReader:
+    """Turns one entry into a slot, recording whatever is wrong with it."""
+
+    section: StageSection
+    path: KeyPath
+    library: Library
+    folder: Path
+    problems: Problems
+
+    def slot(self) -> Slot:
+        kinds = [families()[name] for name in dict.fromkeys(self.section.type)]
+        described = " or ".join(self.section.type)
+        for key in self.section.model_fields_set - set().union(*map(_keys, kinds)):
+            self.problems.add((*self.path, key), f"means nothing to a {described}. Remove it")
+        materials, options = self._materials(), []
+        for family in kinds:
+            with self.problems.at(*self.path):
+                options.append(self._stage(family, materials))
+        known = {parameter.name for stage in options for parameter in stage.parameters}
+        for name in self.section.bounds.keys() - known if len(options) == len(kinds) else ():
+            cause = f"is not a parameter of a {described}. {suggestion(name, sorted(known))}"
+            self.problems.add((*self.path, "bounds", name), cause)
+        return Slot(self.section.name, tuple(options), self.section.optional)
+
+    def _materials(self) -> tuple[Material, ...]:
+        found = []
+        for entry in self.section.material:
+            with self.problems.at(*self.path, "material"):
+                found.append(self.library.resolve(entry))
+        return tuple(dict.fromkeys(found))
+
+    def _ranges(self, names: list[str], faces: dict[str, Range]) -> dict[str, Range]:
+        """The ranges given for `names`, whether as keys, on a face or under `bounds`."""
+        ranges = {}
+        for name in names:
+            direct = faces.get(name, getattr(self.section, name, None))
+            bounded = self.section.bounds.get(name)
+            place = ("bounds", name) if bounded else tuple(name.split("_", name in faces))
+            with self.problems.at(*self.path, *place):
+                if ends := bounded or direct:
+                    ranges[name] = ends
+                    _check_range(name, ends)
+                if direct and bounded:
+                    raise InputError("is also given outside bounds. Keep one")
+        return ranges
+
+    def _stage(self, family: type[Stage], materials: tuple[Material, ...]) -> Stage:
+        section = self.section
+        axis = section.axis or family.axes[0]
+        if axis not in family.axes:
+            raise InputError(f"a {family.type}'s axis is {' or '.join(family.axes)}, not {axis}")
+        if issubclass(family, Scanner):
+            return self._scanner()
+        if not section.material:
+            raise InputError("has no material. Add one, such as material: PC")
+        model = section.model and str(self.folder / section.model)
+        if issubclass(family, Fixed):
+            return self._element(family(section.name, axis, materials, model=model))
+        bounds = self._ranges(list(family.defaults), {})
+        return family(section.name, axis, materials, bounds, model=model, **section.halves(axis))
+
+    def _scanner(self) -> Scanner:
+        section = self.section
+        scan = (section.scan_deg.horizontal or 0.0, section.scan_deg.vertical or 0.0)
+        if not any(scan):
+            raise InputError("a scanner needs scan_deg: its full optical range")
+        axis: SurfaceAxis = "both" if section.diameter_mm else "vertical"
+        bounds = self._ranges(list(Scanner.defaults), {})
+        return Scanner(section.name, axis, (), bounds, optical_scan_deg=scan, **section.halves(axis))
+
+    def _element(self, stage: Fixed) -> Fixed:
+        section = self.section
+        sides = {"front": section.front or FaceSection(), "back": section.back or FaceSection()}
+        shared = section.axis or sides["front"].axis or sides["back"].axis
+        numbers: dict[str, Range] = {}
+        faces = []
+        for side, face in sides.items():
+            if face.numbers().keys() - {"conic"} and not (face.axis or shared):
+                raise InputError(f"the {side} is curved, so it needs an axis: vertical, horizontal or both")
+            axis = face.axis or shared or ("both" if section.diameter_mm else "vertical")
+            if axis == "both" and face.sweep_radius_mm:
+                raise InputError("sweep_radius_mm bends a cylinder, so its axis cannot be both")
+            sized = face if face.model_fields_set & _Aperture.model_fields.keys() else section
+            faces.append(Surface[float](0.0, axis, **sized.halves(axis)))
+            numbers |= {f"{side}_{name}": ends for name, ends in face.numbers().items()}
+        bounds = self._ranges(["working_distance_mm", "thickness_mm", *numbers], numbers)
+        for name in ("working_distance_mm", "thickness_mm"):
+            if name not in bounds:
+                raise InputError(f"a {stage.type} element needs {name}. Add it")
+        free = [name for name, (low, high) in list(bounds.items())[1:] if low < high]
+        if free and not isinstance(stage, Custom):
+            raise InputError(f"{free[0]} is a range, but the element is fixed. Write type: custom")
+        # Tilting in the vertical plane is turning about x.
+        tilt = (section.tilt_deg.vertical or 0.0, section.tilt_deg.horizontal or 0.0)
+        return replace(stage, bounds=bounds, faces=tuple(faces), tilt_deg=tilt)
