@@ -16,7 +16,16 @@ if TYPE_CHECKING:
     from cascade.results import Candidate, Result
     from cascade.spec.system import System
 
-__all__ = ["Candidate", "InputError", "Result", "System", "design", "evaluate", "load", "load_report"]
+__all__ = [
+    "Candidate",
+    "InputError",
+    "Result",
+    "System",
+    "design",
+    "evaluate",
+    "load",
+    "load_report",
+]
 
 # Loaded on first use, so that `cascade --help` waits for no numerical library.
 _HOMES = {"Candidate": "results", "Result": "results", "System": "spec.system"}

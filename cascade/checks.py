@@ -71,8 +71,7 @@ class Check:
         return figures[self.figure][np.arange(len(worst)), worst]
 
     def met(self, figures: Figures, margin: Margin = "none") -> Flags:
-        inside: Flags = (self.excess(figures, margin) <= 0).all(axis=(1, 2))
-        return inside
+        return self.excess(figures, margin).max(axis=(1, 2), initial=-1) <= 0
 
 
 def passes(checks: tuple[Check, ...], figures: Figures, margin: Margin = "none") -> Flags:
@@ -100,7 +99,11 @@ def _target_checks(target: Target) -> list[Check]:
     checks = []
     if target.centre:
         figure = f"{name}_centre" if target.quantity == "divergence" else name
-        checks.append(replace(check, figure=figure, low=target.centre[0], high=target.centre[1], where="centre"))
+        checks.append(
+            replace(
+                check, figure=figure, low=target.centre[0], high=target.centre[1], where="centre"
+            )
+        )
     if target.everywhere:
         checks.append(replace(check, low=target.everywhere[0], high=target.everywhere[1]))
     return checks
@@ -112,9 +115,13 @@ def checks_of(system: System) -> tuple[Check, ...]:
 
     def share(key: str, figure: str, least: float, safe: float, aim: float) -> Check:
         room = 1 - least
-        return Check(key, figure, least or -1.0, safe=min(safe, room / 10), aim=min(aim, room / 4), weight=3)
+        return Check(
+            key, figure, least or -1.0, safe=min(safe, room / 10), aim=min(aim, room / 4), weight=3
+        )
 
-    def shape(key: str, figure: str, low: float, high: float, aim: float, weight: float, safe: float = 0) -> Check:
+    def shape(
+        key: str, figure: str, low: float, high: float, aim: float, weight: float, safe: float = 0
+    ) -> Check:
         return Check(key, figure, low, high, safe, aim, weight, as_built=False)
 
     gap, inf = limits.min_gap_mm, math.inf

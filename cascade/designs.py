@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -53,7 +53,9 @@ class Assembly:
     def behind(self, surface: int) -> tuple[list[Material | None], Integers]:
         """The media that can lie behind a surface, and which one each design has."""
         at, stage, first = next(
-            (at, stage, part.start) for at, (stage, part) in enumerate(self.parts) if surface < part.stop
+            (at, stage, part.start)
+            for at, (stage, part) in enumerate(self.parts)
+            if surface < part.stop
         )
         return [media[surface - first] for media in _media(stage)], self.materials[:, at]
 
@@ -79,7 +81,7 @@ class Designs:
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
-        arrays = {
+        arrays: dict[str, Any] = {
             name: np.concatenate([getattr(part, name) for part in parts])
             for name in ("materials", "values", "models")
         }
@@ -124,21 +126,33 @@ class Designs:
         """The lenses, with each open aperture sized to the beam: to a micrometre, if `as_drawn`."""
         surfaces: list[Surface[Values]] = []
         wavelength = self.system.source.wavelength_nm
-        for stage, values, chosen in zip(self.chain, self.by_stage(), self.materials.T, strict=True):
+        for stage, values, chosen in zip(
+            self.chain, self.by_stage(), self.materials.T, strict=True
+        ):
             start = (surfaces[-1].z_mm if surfaces else 0.0) + values["working_distance_mm"]
-            indices = np.array([[m.index(wavelength) if m else 1.0 for m in ms] for ms in _media(stage)])
+            indices = np.array(
+                [[m.index(wavelength) if m else 1.0 for m in ms] for ms in _media(stage)]
+            )
             given = {
                 name: size
                 for name in ("half_width_mm", "half_height_mm")
                 if (size := getattr(stage, name)) > 0
             }
-            for surface, index in zip(stage.surfaces(values, start), indices[chosen].T, strict=True):
-                surfaces.append(replace(surface, z_mm=np.round(surface.z_mm, 10), index_after=index, **given))
+            for surface, index in zip(
+                stage.surfaces(values, start), indices[chosen].T, strict=True
+            ):
+                surfaces.append(
+                    replace(surface, z_mm=np.round(surface.z_mm, 10), index_after=index, **given)
+                )
         batch = Batch.of(self.system.source, surfaces, len(self))
-        sized = fit_apertures(batch, scan_fields(batch, "corners"), self.system.limits.max_slope_deg)
+        sized = fit_apertures(
+            batch, scan_fields(batch, "corners"), self.system.limits.max_slope_deg
+        )
         if as_drawn:
             drawn = (np.floor(sized.apertures_mm * 1000) / 1000).clip(min=0.001)
-            sized = sized.with_apertures(np.where(batch.apertures_mm > 0, batch.apertures_mm, drawn))
+            sized = sized.with_apertures(
+                np.where(batch.apertures_mm > 0, batch.apertures_mm, drawn)
+            )
         return Assembly(self.system, self.chain, self.materials, sized)
 
     def rounded(self) -> Self:
@@ -162,10 +176,18 @@ def assembly_of(system: System, candidate: Candidate) -> Assembly:
         stage = options.get((entry.name, entry.type))
         names = [material.name for material in stage.materials] if stage else []
         if stage is None or (names and entry.material not in names):
-            raise InputError(f"candidate {candidate.rank}'s stage {entry.name} does not match the report's system")
+            raise InputError(
+                f"candidate {candidate.rank}'s stage {entry.name} "
+                "does not match the report's system"
+            )
         chain.append(stage)
         chosen.append(names.index(str(entry.material)) if names else 0)
-    assembly = Assembly(system, tuple(chain), np.array([chosen]), Batch.of(system.source, candidate.prescription))
+    assembly = Assembly(
+        system, tuple(chain), np.array([chosen]), Batch.of(system.source, candidate.prescription)
+    )
     if len(assembly.is_solid) != len(candidate.surfaces):
-        raise InputError(f"candidate {candidate.rank} has {len(candidate.surfaces)} surfaces, but its stages have {len(assembly.is_solid)}")
+        raise InputError(
+            f"candidate {candidate.rank} has {len(candidate.surfaces)} surfaces, "
+            f"but its stages have {len(assembly.is_solid)}"
+        )
     return assembly

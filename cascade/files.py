@@ -2,7 +2,7 @@
 
 import os
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -11,7 +11,7 @@ import platformdirs
 
 from cascade.errors import InputError
 
-__all__ = ["atomic", "cache_folder", "read_text"]
+__all__ = ["atomic", "cache_folder", "read_text", "refuse_overwrite"]
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
@@ -34,6 +34,15 @@ def read_text(path: Path, most_bytes: int) -> str:
     if found is None:
         raise InputError(f"{path}: is not text. Save it as UTF-8")
     return str(found)
+
+
+def refuse_overwrite(paths: Iterable[Path], *, force: bool) -> None:
+    """Call this before the work whose result would go to `paths`."""
+    for path in paths:
+        if path.exists() and not force:
+            raise InputError(
+                f"{path} already exists. Choose another place, or overwrite it with --force"
+            )
 
 
 @contextmanager

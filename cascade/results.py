@@ -162,7 +162,8 @@ class Candidate(_Value):
     surfaces: tuple[SurfaceEntry, ...] = Field(min_length=1)
     metrics: Metrics
     ray_metrics: Metrics | None = None
-    """Present where diffraction differs from the rays by over 2%; `metrics` is then diffraction's."""
+    """Present where diffraction differs from the rays by over 2%; `metrics` is then diffraction's.
+    """
     checks: tuple[CheckResult, ...]
     environment: tuple[Corner, ...] = ()
     manufacturability: Manufacturability
@@ -233,12 +234,16 @@ class Result:
 
     def candidate(self, rank: int) -> Candidate:
         if not 1 <= rank <= len(self.candidates):
-            raise InputError(f"there is no candidate {rank}: the ranks run from 1 to {len(self.candidates)}")
+            raise InputError(
+                f"there is no candidate {rank}: the ranks run from 1 to {len(self.candidates)}"
+            )
         return self.candidates[rank - 1]
 
     def to_dict(self) -> dict[str, Any]:
         """The report. It stands alone: no other file is needed to trace or export it."""
-        own = {name: getattr(self, name) for name in _Report.model_fields.keys() - {"format", "system"}}
+        own = {
+            name: getattr(self, name) for name in _Report.model_fields.keys() - {"format", "system"}
+        }
         system = copy.deepcopy(dict(self.system.document))
         return _Report(format=1, system=system, **own).model_dump(mode="json")
 
@@ -256,7 +261,8 @@ class Result:
         problems.raise_any()
         own = dict(stored or ())
         del own["format"], own["measures"]
-        return cls(**own | {"system": from_document(own["system"], Path.cwd(), problems)})
+        own["system"] = from_document(own["system"], Path.cwd(), problems)
+        return cls(**own)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:

@@ -8,8 +8,17 @@ import safetensors.torch
 import torch
 from torch import nn
 
-from lens_models.card import CARD_KEY, Card, Column, ModelFileError, Numbers, Table, encoded, read_card
-from lens_models.network import build, run
+from lens_models.card import (
+    CARD_KEY,
+    Card,
+    Column,
+    ModelFileError,
+    Numbers,
+    Table,
+    encoded,
+    read_card,
+)
+from lens_models.network import build, one_thread, run
 
 __all__ = ["Model"]
 
@@ -36,7 +45,7 @@ class Model:
 
     def _run(self, values: Numbers, table: Table, out: tuple[Column, ...], reverse: bool) -> Table:
         given = torch.from_numpy(encoded(self.card.conditions, table)).float()
-        with torch.inference_mode():
+        with torch.inference_mode(), one_thread():
             result = run(self.network, torch.from_numpy(values).float(), given, reverse=reverse)[0]
         found = result.double().numpy().T
         return {column.name: column.decode(v) for column, v in zip(out, found, strict=False)}

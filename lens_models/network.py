@@ -1,6 +1,8 @@
 """The FrEIA network behind a model."""
 
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import numpy as np
 import torch
@@ -10,7 +12,7 @@ from torch import nn
 
 from lens_models.card import Card
 
-__all__ = ["build", "initialise", "run"]
+__all__ = ["build", "initialise", "one_thread", "run"]
 
 _GLOBAL_GENERATOR = threading.Lock()
 
@@ -18,6 +20,17 @@ _GLOBAL_GENERATOR = threading.Lock()
 class _Linear(nn.Linear):
     def reset_parameters(self) -> None:
         """Leave the weights unset: torch would draw them from its global generator."""
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """These networks are too small to share out, and torch's idle threads spin on a busy core."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
 
 
 def build(card: Card) -> nn.Module:

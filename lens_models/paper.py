@@ -103,6 +103,8 @@ def inverse_mlp(card: Card, train: Table) -> Callable[[Table], Table]:
 
     def invert(wanted: Table) -> Table:
         found = mlp.predict(encoded(inputs, wanted)).T
-        return {column.name: column.decode(v) for column, v in zip(card.features, found, strict=True)}
+        return {
+            column.name: column.decode(v) for column, v in zip(card.features, found, strict=True)
+        }
 
     return invert

@@ -11,7 +11,7 @@ from torch.nn.functional import smooth_l1_loss
 from lens_models.card import Card, Table, encoded
 from lens_models.data import scaled
 from lens_models.model import Model
-from lens_models.network import build, initialise, run
+from lens_models.network import build, initialise, one_thread, run
 
 __all__ = ["Progress", "Rows", "best_device", "train"]
 
@@ -48,6 +48,7 @@ class Rows:
         return Rows(self.features[rows], self.labels[rows], self.conditions[rows])
 
 
+@one_thread()
 def train(
     card: Card,
     table: Table,

@@ -51,6 +51,8 @@ def aligned(nominal: Assembly, builds: Assembly) -> Assembly:
     moves = np.einsum("dks,dbs->kdb", cure, wanted[:, None] - seen).reshape(len(knobs), -1)
     work = Rework(builds.batch)
     for (part, direction, knob), move in zip(knobs, moves, strict=True):
-        stepped = np.round(move / knob.resolution_mm) * knob.resolution_mm if knob.resolution_mm else move
+        stepped = (
+            np.round(move / knob.resolution_mm) * knob.resolution_mm if knob.resolution_mm else move
+        )
         work.shift(part, direction, stepped.clip(-knob.range_mm, knob.range_mm))
     return replace(builds, batch=work.batch)

@@ -43,7 +43,9 @@ def tolerances_of(assembly: Assembly) -> dict[str, dict[str, Floats]]:
         table = {name: np.full(count, size) for name, size in mounting if making or name in _MIRROR}
         for name in dict.fromkeys(name for sizes in by_process for name in sizes):
             if making:
-                table[name] = np.array([sizes.get(name, 0.0) for sizes in by_process])[making.process]
+                table[name] = np.array([sizes.get(name, 0.0) for sizes in by_process])[
+                    making.process
+                ]
         tables[stage.name] = table
     for part, own in system.manufacturing.tolerances.items():
         if part in tables:
@@ -65,8 +67,8 @@ def _source_changes() -> Iterator[tuple[str, _Change]]:
 def _stage_changes(assembly: Assembly, stage: Stage, part: slice) -> Iterator[tuple[str, _Change]]:
     """Errors that change nothing, such as sliding a cylinder along itself, are left out."""
     batch, solid = assembly.batch, assembly.is_solid
-    bends = batch.curvatures.any(axis=0)
-    bends |= batch.is_aspheric.any(axis=0)[:, None] & ~bends.any(axis=1, keepdims=True)
+    bends = np.any(batch.curvatures, axis=0)
+    bends |= np.any(batch.is_aspheric, axis=0)[:, None] & ~bends.any(axis=1, keepdims=True)
     revolved = [surface.axis == "both" for surface in batch.surfaces(0)]
 
     def of_surface(s: int) -> Iterator[tuple[str, _Change]]:

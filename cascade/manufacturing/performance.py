@@ -53,7 +53,9 @@ def size_figures(system: System, batch: Batch, setting: Setting) -> Figures:
     """The beam's size on the last vertex's plane, at the scan's centre, if a target asks."""
     if not any(target.quantity == "beam_size" for target in system.targets):
         return {}
-    sizes = measure_spots(batch, [(0, 0)], system.measures("beam_size"), setting=setting, range_mm=0)
+    sizes = measure_spots(
+        batch, [(0, 0)], system.measures("beam_size"), setting=setting, range_mm=0
+    )
     return {f"{name}_beam_size": sizes.width[..., axis] for axis, name in enumerate(AXES)}
 
 
@@ -101,7 +103,9 @@ class Method:
     def spots(self, system: System, batch: Batch, fields: Sequence[Field]) -> list[Spots]:
         """What is judged, then the rays' own if they are to be held as well."""
         rays = measure_spots(batch, fields, system.measures("divergence"))
-        found = [diffracted(batch, rays, self.diffraction, fine=False) if any(self.diffraction) else rays]
+        found = [
+            diffracted(batch, rays, self.diffraction, fine=False) if any(self.diffraction) else rays
+        ]
         found += [rays] * self.rays_too
         if self.bias is None:
             return found

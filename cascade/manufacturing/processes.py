@@ -55,7 +55,9 @@ def shape_can_refuse(system: System) -> bool:
             and process.max_aspect_ratio >= system.limits.max_aspect_ratio
         )
 
-    able = {kind for process in system.processes.values() if unlimited(process) for kind in process.cost}
+    able = {
+        kind for process in system.processes.values() if unlimited(process) for kind in process.cost
+    }
     stages = [stage for slot in system.slots for stage in slot.options if stage.made == "to order"]
     return any(material.kind not in able for stage in stages for material in stage.materials)
 
@@ -68,7 +70,7 @@ def _making(assembly: Assembly, part: slice, geometry: Geometry) -> Making:
         return np.array([getattr(process, name) for process in processes], float)
 
     def where(present: Flags, name: str) -> Floats:
-        return np.where(present[:, part].any(axis=1)[:, None], each(name), 1.0)
+        return np.where(present[:, part].any(axis=1, keepdims=True), each(name), 1.0)
 
     # A positive curvature is convex on the way into the material, and concave on the way out.
     bulge = batch.curvatures[:, part] * np.where(assembly.is_solid[part], 1, -1)[:, None]
@@ -82,7 +84,9 @@ def _making(assembly: Assembly, part: slice, geometry: Geometry) -> Making:
         axis=0,
     )
     media, chosen = assembly.behind(part.start)
-    base = np.array([[p.cost.get(m.kind, np.nan) if m else np.nan for p in processes] for m in media])[chosen]
+    base = np.array(
+        [[p.cost.get(m.kind, np.nan) if m else np.nan for p in processes] for m in media]
+    )[chosen]
     strain = np.where(np.isnan(base), np.inf, strain)
     factors = {
         "process": np.nan_to_num(base, nan=1.0),

@@ -23,7 +23,9 @@ def _lenses(assembly: Assembly, tolerances: dict[str, dict[str, float]]) -> tupl
     processes, lenses = list(assembly.system.processes.items()), []
     for stage, making in zip(assembly.chain, plan_making(assembly), strict=True):
         name, process = processes[making.process[0]] if making else (None, None)
-        factors = {key: float(factor[0]) for key, factor in making.cost_factors.items()} if making else {}
+        factors = (
+            {key: float(factor[0]) for key, factor in making.cost_factors.items()} if making else {}
+        )
         reasons = [f"{name} {factors.pop('process'):.3g}"] if making else []
         reasons += [f"{reason} x{factor:.3g}" for reason, factor in factors.items() if factor != 1]
         lenses.append(
@@ -49,12 +51,21 @@ def _histograms(assembly: Assembly, trials: Trials) -> tuple[AsBuilt, ...]:
             failed = round(1 - float(check.met(trials.figures).mean()), 6)
             low, high = plain(edges[0]), plain(edges[-1])
             found.append(
-                AsBuilt(key=check.key, where=check.where, failed=failed, low=low or 0, high=high or 0, counts=counts.tolist())
+                AsBuilt(
+                    key=check.key,
+                    where=check.where,
+                    failed=failed,
+                    low=low or 0,
+                    high=high or 0,
+                    counts=counts.tolist(),
+                )
             )
     return tuple(found)
 
 
-def manufacturability(assembly: Assembly, method: Method, seed: int, *, meets: bool) -> Manufacturability:
+def manufacturability(
+    assembly: Assembly, method: Method, seed: int, *, meets: bool
+) -> Manufacturability:
     """With no tolerances, every build is the nominal one, which `meets` its targets or not."""
     tolerances = {
         part: {name: float(size[0]) for name, size in sizes.items()}
@@ -76,7 +87,9 @@ def manufacturability(assembly: Assembly, method: Method, seed: int, *, meets: b
         return exact
 
     def trials(*, align: bool) -> Trials:
-        return run_trials(assembly, method, count, np.random.default_rng([seed, _STREAM]), errors, align=align)
+        return run_trials(
+            assembly, method, count, np.random.default_rng([seed, _STREAM]), errors, align=align
+        )
 
     made = trials(align=True)
     low, high = wilson(int(made.passed.sum()), count)
@@ -87,7 +100,9 @@ def manufacturability(assembly: Assembly, method: Method, seed: int, *, meets: b
             "yield_interval": (round(low, 6), round(high, 6)),
             "trials": count,
             "yield_without_compensators": unaligned,
-            "pointing_error_deg": plain(float(np.quantile(made.figures["pointing_error"].max(axis=1), 0.95))),
+            "pointing_error_deg": plain(
+                float(np.quantile(made.figures["pointing_error"].max(axis=1), 0.95))
+            ),
             "sensitivities": sensitivities(assembly, made),
             "as_built": _histograms(assembly, made),
         }

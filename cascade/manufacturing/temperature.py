@@ -29,6 +29,8 @@ def in_environment(assembly: Assembly, temperature_c: float, wavelength_nm: floa
                 strain = warmer * np.array([m.expansion_per_k or 0.0 for m in solids])[chosen]
             work.expand(surface, 1 + strain)
             if surface + 1 < part.stop:
-                growth = (z[:, surface + 1] - z[:, surface]) * (strain if solids else housing_strain)
+                growth = (z[:, surface + 1] - z[:, surface]) * (
+                    strain if solids else housing_strain
+                )
                 work.shift(slice(surface + 1, part.stop), 2, growth)
     return work.batch

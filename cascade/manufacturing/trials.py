@@ -24,16 +24,27 @@ def as_built_checks(system: System) -> tuple[Check, ...]:
 
 
 def trace_builds(
-    assembly: Assembly, method: Method, errors: Sequence[Error], shares: Floats, *, align: bool = True
+    assembly: Assembly,
+    method: Method,
+    errors: Sequence[Error],
+    shares: Floats,
+    *,
+    align: bool = True,
 ) -> Figures:
     """The figures of each design's builds in turn, over the scan and the environment."""
     system, builds = assembly.system, built(assembly, errors, shares)
     states = states_of(aligned(assembly, builds) if align else builds)
     # Drift in temperature and wavelength takes a width to its largest at a corner, and defocus
     # takes it there at the scan's centre or edge. Only a least width can lie in between.
-    between = any(t.quantity == "divergence" and t.everywhere and t.everywhere[0] > 0 for t in system.targets)
+    between = any(
+        t.quantity == "divergence" and t.everywhere and t.everywhere[0] > 0 for t in system.targets
+    )
     temperatures = system.environment.temperature_c
-    if len(states) > 2 and not between and (not temperatures or temperatures[0] < 20 < temperatures[1]):
+    if (
+        len(states) > 2
+        and not between
+        and (not temperatures or temperatures[0] < 20 < temperatures[1])
+    ):
         states = states[1:]
     judge = replace(method, rays_too=False).take(np.arange(len(assembly)).repeat(len(shares)))
     return judge.beams(system, states, "search" if between else "corners")
@@ -44,7 +55,9 @@ def wilson(passed: int, trials: int) -> tuple[float, float]:
     z = 1.959964
     centre = passed + z**2 / 2
     reach = z * math.sqrt(passed * (trials - passed) / trials + z**2 / 4)
-    return max(0.0, (centre - reach) / (trials + z**2)), min(1.0, (centre + reach) / (trials + z**2))
+    return max(0.0, (centre - reach) / (trials + z**2)), min(
+        1.0, (centre + reach) / (trials + z**2)
+    )
 
 
 @dataclass(frozen=True)
@@ -87,7 +100,9 @@ def safety_sigmas(assembly: Assembly, method: Method) -> Floats:
     errors = errors_of(assembly)
     shares = _planned_shares(len(errors))[:, : len(errors)]
     figures = trace_builds(assembly, method, errors, shares)
-    worst = np.hstack([check.excess(figures, "none").max(axis=2) for check in as_built_checks(assembly.system)])
+    worst = np.hstack(
+        [check.excess(figures, "none").max(axis=2) for check in as_built_checks(assembly.system)]
+    )
     worst = worst.reshape(len(assembly), len(shares), -1)
     sigmas: Floats = (-worst.mean(axis=1) / (worst.std(axis=1) + 1e-5)).clip(-3, 50)
     return sigmas

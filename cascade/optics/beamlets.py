@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from cascade.optics import columns as col
-from cascade.optics.jit import finite, helper, kernel
+from cascade.optics.jit import helper, kernel
 from cascade.optics.profile import SMOOTHING, fwhm_bins, measure, project
 from cascade.optics.sampling import NUDGE
 from cascade.optics.types import Floats
@@ -106,7 +106,7 @@ def beamlet_spots(
             for k in range(1, 5):
                 spread += ((values[k * n + i] - values[i]) / NUDGE) ** 2
             variance[i] = abs(spread)
-            if finite(spread) and weight[i] > 0.0:
+            if math.isfinite(spread) and weight[i] > 0.0:
                 passed += weight[i]
                 centre += weight[i] * values[i]
                 image += weight[i] * abs(own) if shaped else 0.0

@@ -17,7 +17,7 @@ import scipy.fft
 
 from cascade.optics import columns as col
 from cascade.optics.batch import Batch
-from cascade.optics.jit import finite, helper, kernel
+from cascade.optics.jit import helper, kernel
 from cascade.optics.kernel import trace_batch
 from cascade.optics.profile import smooth_and_measure
 from cascade.optics.sampling import NUDGE, fans
@@ -27,7 +27,7 @@ __all__ = ["FarFields", "far_fields", "wave_spots"]
 
 _CENTRE, _HALF, _POINTS, _RMS = range(4)
 _MOST_POINTS = 2**16
-_MOST_BINS = 1024
+_MOST_BINS = 2048
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ def _survey(y: Floats, m: Floats, fill: Floats, power: Floats, wavelength_mm: fl
     total = sy = syy = sw = sww = syw = path = 0.0
     middle = m[m.size // 2]
     for k in range(1, y.size):
-        if finite(y[k] + y[k - 1]):
+        if math.isfinite(y[k] + y[k - 1]):
             path += (0.5 * (m[k] + m[k - 1]) - middle) * (y[k] - y[k - 1])
             if fill[k] <= 1.0:
                 at = y[k] - y[y.size // 2]
@@ -74,7 +74,7 @@ def _plan(
             low, high = math.inf, -math.inf
             for k in range(1, along.size - 1):
                 at = y[row, fan, k]
-                if fill[row, fan, k] <= 1.0 and finite(at):
+                if fill[row, fan, k] <= 1.0 and math.isfinite(at):
                     total += weights[fan] * power[k]
                     centre += weights[fan] * power[k] * m[row, fan, k]
                     for near in (y[row, fan, k - 1], y[row, fan, k + 1]):
@@ -83,7 +83,7 @@ def _plan(
                     folded |= in_core and y[row, fan, k + 1] <= at
             extent = max(extent, high - low)
             error = _survey(y[row, fan], m[row, fan], fill[row, fan], power, wavelength_mm[row])
-            if finite(error):
+            if math.isfinite(error):
                 rms, counted = rms + weights[fan] * error * error, counted + weights[fan]
         if folded or not extent > 0.0:
             continue
@@ -91,13 +91,16 @@ def _plan(
         for fan in range(weights.size):
             for k in range(along.size):
                 offset = abs(m[row, fan, k] - centre)
-                if fill[row, fan, k] <= 1.0 and finite(offset):
+                if fill[row, fan, k] <= 1.0 and math.isfinite(offset):
                     scatter += weights[fan] * power[k] * offset / total
                     farthest = max(farthest, offset)
         fringe = wavelength_mm[row] / extent
-        half = max(10.0 * fringe, min(14.0 * scatter, 1.4 * farthest + 5.0 * fringe))
+        # The window takes in all the light, or so much that the rest cannot reach the core.
+        finesse = 2.0 if along.size > 100 else 1.0
+        enough = max(14.0 * scatter, 22.0 * finesse * fringe)
+        half = max(12.0 * finesse * fringe, min(enough, 1.4 * farthest + 5.0 * fringe))
         points = 256
-        while points < 2.5 * half / fringe:
+        while points < max(2.5 / fringe, 18.0 * finesse / max(1.5 * fringe, scatter)) * half:
             points *= 2
         plans[row, _CENTRE], plans[row, _HALF] = centre, half
         plans[row, _POINTS] = points if points <= _MOST_POINTS else 0
@@ -135,7 +138,7 @@ def _sample(
             for k in range(along.size - 1):
                 run, slope = at[k + 1] - at[k], cosine[k] - centre
                 bend = cosine[k + 1] - cosine[k]
-                if not finite(run + bend) or run == 0.0:
+                if not math.isfinite(run + bend) or run == 0.0:
                     continue
                 near, far = math.sqrt(fill[row, fan, k]), math.sqrt(fill[row, fan, k + 1])
                 blur = abs((far - near) * pitch / run) + 1e-9
@@ -215,14 +218,20 @@ def far_fields(batch: Batch, launch: Floats, axis: int, fine: bool) -> Iterator[
     traced = _exit_rays(batch, launch, rays)
     y, m, fill = (
         np.ascontiguousarray(values).reshape(len(traced), len(weights), len(along))
-        for values in (_on_plane(traced, axis, plane_mm), traced[:, col.L + axis], traced[:, col.FILL])
+        for values in (
+            _on_plane(traced, axis, plane_mm),
+            traced[:, col.L + axis],
+            traced[:, col.FILL],
+        )
     )
     wavefront = (y, m, fill, weights, along, launch[..., col.WAVELENGTH].ravel() * 1e-6)
     plans = np.zeros((len(traced), 4))
     _plan(*wavefront, plans)
     for points in set(plans[:, _POINTS].astype(int).tolist()) - {0}:
         alike = np.flatnonzero(plans[:, _POINTS] == points)
-        for rows in np.array_split(alike, min(len(alike), 1 + len(alike) * len(weights) * points // 2**20)):
+        for rows in np.array_split(
+            alike, min(len(alike), 1 + len(alike) * len(weights) * points // 2**20)
+        ):
             field = np.zeros((len(rows), len(weights), points, 2), np.float32)
             shares = np.zeros((len(rows), 2))
             _sample(*wavefront, plans, rows, field, shares)

@@ -8,7 +8,7 @@ import numpy as np
 
 from cascade.optics import columns as col
 from cascade.optics.batch import Batch, Field
-from cascade.optics.jit import finite, helper, in_chunks, kernel
+from cascade.optics.jit import helper, in_chunks, kernel
 from cascade.optics.kernel import trace_batch
 from cascade.optics.sampling import envelope_rays
 from cascade.optics.shape import sag_at
@@ -53,7 +53,11 @@ def _fit(table: Floats, paths: Floats, steepest: float, out: Floats) -> None:
                     if rays[col.N, i] > 0.0:
                         x = abs(rays[col.X, i] - row[col.DECENTRE_X]) * per_x
                         y = abs(rays[col.Y, i] - row[col.DECENTRE_Y]) * per_y
-                        across, up, radius2 = max(across, x), max(up, y), max(radius2, x * x + y * y)
+                        across, up, radius2 = (
+                            max(across, x),
+                            max(up, y),
+                            max(radius2, x * x + y * y),
+                        )
             given_x, given_y = row[col.HALF_WIDTH], row[col.HALF_HEIGHT]
             if row[col.SHAPE] == col.REVOLVED:
                 x = _with_margin(math.sqrt(radius2))
@@ -94,7 +98,9 @@ def _height_at(row: Floats, x: float, y: float) -> tuple[float, float]:
     x, y = x - row[col.DECENTRE_X], y - row[col.DECENTRE_Y]
     z = row[col.Z]
     if row[col.TILT_X] != 0.0 or row[col.TILT_Y] != 0.0:
-        z += y * math.tan(math.radians(row[col.TILT_X])) - x * math.tan(math.radians(row[col.TILT_Y]))
+        z += y * math.tan(math.radians(row[col.TILT_X])) - x * math.tan(
+            math.radians(row[col.TILT_Y])
+        )
     width, tall = row[col.HALF_WIDTH], row[col.HALF_HEIGHT]
     if row[col.SHAPE] == col.REVOLVED:
         sag, steepness = sag_at(row, 0.0, min(math.sqrt(x * x + y * y), width))
@@ -108,8 +114,10 @@ def _varies(row: Floats, axis: int) -> bool:
     if row[col.TILT_Y - axis] != 0.0:
         return True
     if row[col.SHAPE] == 1 - axis:
-        return finite(row[col.SWEEP])
-    return finite(row[col.RADIUS]) or row[col.ASPHERIC] != 0.0 or row[col.ASPHERIC + 1] != 0.0
+        return math.isfinite(row[col.SWEEP])
+    return (
+        math.isfinite(row[col.RADIUS]) or row[col.ASPHERIC] != 0.0 or row[col.ASPHERIC + 1] != 0.0
+    )
 
 
 @helper
@@ -141,8 +149,8 @@ def _clearances(table: Floats, steps: int, clearance: Floats, steepness: Floats)
                 for j in range(rows):
                     z, slope = _height_at(after, xs[i], ys[j])
                     z -= _height_at(before, xs[i], ys[j])[0] if s > 0 else 0.0
-                    least = min(least, z) if finite(z) else -1.0
-                    steepest = max(steepest, slope) if finite(slope) else math.inf
+                    least = min(least, z) if math.isfinite(z) else -1.0
+                    steepest = max(steepest, slope) if math.isfinite(slope) else math.inf
             clearance[design, s], steepness[design, s] = least, steepest
 
 

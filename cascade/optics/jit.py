@@ -2,7 +2,6 @@
 
 import hashlib
 import logging
-import math
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -15,15 +14,16 @@ from numba.core import config
 
 from cascade.files import cache_folder
 
-__all__ = ["finite", "helper", "in_chunks", "kernel"]
+__all__ = ["helper", "in_chunks", "kernel"]
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-# NaN marks a failed ray, so the flags that assume finite numbers are left out.
+# No other fast-math flag is safe: NaN marks a failed ray, and a reordered sum would depend on where
+# its arrays lie in memory, so that one seed could give two reports.
 _OPTIONS: dict[str, Any] = {
     "nogil": True,
     "error_model": "numpy",
-    "fastmath": {"contract", "reassoc", "arcp", "nsz"},
+    "fastmath": {"contract"},
 }
 _CHUNK_RAYS = 30_000
 
@@ -52,12 +52,6 @@ def kernel(function: F) -> F:
 def helper(function: F) -> F:
     """Compile a function that only kernels call."""
     return cast(F, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
-
-
-@helper
-def finite(value: float) -> bool:
-    """In place of math.isfinite, which numba builds on x - x: reassociation can fold that away."""
-    return abs(value) < math.inf
 
 
 @cache

@@ -200,7 +200,7 @@ def trace_batch(table: Floats, launch: Floats, rays: Floats, out: Floats) -> Non
     surfaces, count = table.shape[1], rays.shape[1]
     unrecorded = surfaces - out.shape[2]
     frames, mirror = np.empty((surfaces, 9)), np.empty(9)
-    three, one = np.int64(3), np.int64(1)
+    three, one = frames.shape[1] // 3, frames.shape[1] // 9  # a literal would compile twice
     for design in range(table.shape[0]):
         for s in range(surfaces):
             row = table[design, s]

@@ -9,7 +9,9 @@ from cascade.optics.types import Floats
 __all__ = ["fates", "transmission"]
 
 
-def transmission(batch: Batch, fields: tuple[Field, ...], coated_reflectance: float) -> tuple[Floats, Floats]:
+def transmission(
+    batch: Batch, fields: tuple[Field, ...], coated_reflectance: float
+) -> tuple[Floats, Floats]:
     """The least share over `fields` that survives reflection: bare, and coated. Each is [design].
 
     Bare surfaces follow Fresnel's equations ray by ray, for unpolarised light. A coating reflects
@@ -46,4 +48,7 @@ def fates(batch: Batch, fields: tuple[Field, ...]) -> dict[str, Floats]:
         "falls outside the aperture": paths.vignetted & ~paths.missed & ~paths.reflected,
         "meets total internal reflection": paths.reflected,
     }
-    return {way: ((first & how) @ parts.weights)[np.arange(len(batch)), worst] for way, how in ways.items()}
+    return {
+        way: ((first & how) @ parts.weights)[np.arange(len(batch)), worst]
+        for way, how in ways.items()
+    }

@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
-from typing import Literal
+from typing import Any, Literal
 
 from cascade.errors import InputError
 from cascade.optics.dispersion import FORMULAS
@@ -66,7 +66,8 @@ class Material:
         if not self.has_thermal_data:
             raise InputError(
                 f"{self.name} has no thermal data, so it cannot be traced at {temperature_c:g} °C. "
-                "Choose another material, or give {index: ..., dn_dt_per_k: ..., expansion_per_k: ...}"
+                "Choose another material, or give "
+                "{index: ..., dn_dt_per_k: ..., expansion_per_k: ...}"
             )
         drift = (self.dn_dt_per_k or 0.0) * warmer
         if self.schott_thermal:
@@ -85,9 +86,11 @@ def name_key(name: str) -> str:
 def built_in() -> dict[str, Material]:
     """The shipped materials, under the `name_key` of each name and alias."""
     catalogue = json.loads(files(__package__).joinpath("materials.json").read_text("utf-8"))
-    materials = {}
+    materials: dict[str, Material] = {}
     for entry in catalogue["materials"]:
         names = [entry["name"], *entry.pop("aliases", [])]
-        fields = {key: tuple(v) if isinstance(v, list) else v for key, v in entry.items()}
+        fields: dict[str, Any] = {
+            key: tuple(v) if isinstance(v, list) else v for key, v in entry.items()
+        }
         materials |= dict.fromkeys(map(name_key, names), Material(**fields))
     return materials

@@ -19,8 +19,9 @@ def transfer_matrices(batch: Batch) -> tuple[Floats, Floats]:
     """
     whole = np.tile(np.eye(2), (len(batch), 2, 1, 1))
     pivoted, curvatures = whole.copy(), batch.curvatures
-    z, index = np.zeros(len(batch)), np.ones(len(batch))
-    for s, mirror in enumerate(batch.mirror_scan_deg.any(axis=1)):
+    z: Floats = np.zeros(len(batch))
+    index: Floats = np.ones(len(batch))
+    for s, mirror in enumerate(batch.mirror_scan_deg.sum(axis=1)):
         gap = (batch.z_mm[:, s] - z) / index
         power = (batch.index_after[:, s] - index)[:, None] * curvatures[:, s]
         for matrix in (whole, pivoted):

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from cascade.optics import columns as col
-from cascade.optics.jit import finite, helper
+from cascade.optics.jit import helper
 from cascade.optics.types import Floats
 
 __all__ = ["SMOOTHING", "fwhm_bins", "measure", "project", "smooth_and_measure"]
@@ -21,7 +21,7 @@ def project(rays: Floats, axis: int, plane_mm: float, out: Floats) -> None:
     A ray that failed or turned back gives NaN.
     """
     cosine, forward = rays[col.L + axis], rays[col.N]
-    if finite(plane_mm):
+    if math.isfinite(plane_mm):
         position, z = rays[col.X + axis], rays[col.RAY_Z]
         for i in range(out.size):
             at = position[i] + (plane_mm - z[i]) * cosine[i] / forward[i]
@@ -162,7 +162,7 @@ def smooth_and_measure(
     """As `measure`, for a raw profile: the smoothing and the FWHM are settled together."""
     smoothed, running = np.empty(p.size), np.empty(p.size + 1)
     fwhm = 0.94 * p.sum() / p.max()
-    if not finite(fwhm):
+    if not math.isfinite(fwhm):
         return
     for _ in range(8):
         _smooth(p, SMOOTHING * fwhm + 1e-3, smoothed)

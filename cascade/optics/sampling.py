@@ -106,7 +106,10 @@ def _counts(source: Source, fine: bool) -> list[int]:
     lesser = [e.is_gaussian and e.sigma_mm > 0.02 for e in source.emitters]
     lesser += [e.sigma_deg > 0.25 for e in source.emitters]
     most, some = (240, 9) if sum(gridded) <= 1 else (91, 1)
-    return [most if grid else some if little else 1 for grid, little in zip(gridded, lesser, strict=True)]
+    return [
+        most if grid else some if little else 1
+        for grid, little in zip(gridded, lesser, strict=True)
+    ]
 
 
 @lru_cache(maxsize=64)
@@ -159,8 +162,14 @@ def fans(source: Source, axis: int, fine: bool) -> tuple[Floats, Floats, Floats]
     weights = np.exp(-0.5 * offsets**2)
     # Where the fans are spread in angle, alternate ones start on either side of the emitter.
     sides = offsets if broad else (-1.0) ** np.arange(count) * (count > 1)
-    positions = [np.tile(along, count) * own.sigma_mm, sides.repeat(along.size) * other.total_sigma_mm]
-    angles = [np.tile(along, count) * own.sigma_deg, offsets.repeat(along.size) * other.sigma_deg * wide]
+    positions = [
+        np.tile(along, count) * own.sigma_mm,
+        sides.repeat(along.size) * other.total_sigma_mm,
+    ]
+    angles = [
+        np.tile(along, count) * own.sigma_deg,
+        offsets.repeat(along.size) * other.sigma_deg * wide,
+    ]
     order = (axis, 1 - axis)
     rays = _rays(*(positions[i] for i in order), *(angles[i] for i in order))
     return rays, weights / weights.sum(), along

@@ -10,7 +10,9 @@ __all__ = ["bow_deg", "nonlinearity", "resolvable_points", "scan_range_deg"]
 
 def _line(spots: Spots, axis: int) -> tuple[Floats, Floats, Floats]:
     """Places, centres and widths along the scan line through the middle, from end to end."""
-    along = sorted((field[axis], at) for at, field in enumerate(spots.fields) if not field[1 - axis])
+    along = sorted(
+        (field[axis], at) for at, field in enumerate(spots.fields) if not field[1 - axis]
+    )
     places, rows = np.array([place for place, _ in along]), [at for _, at in along]
     centre, width = spots.centre[:, rows, axis], spots.width[:, rows, axis]
     if places[0] == 0:  # a centred module is traced on one side only

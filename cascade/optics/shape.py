@@ -5,7 +5,7 @@ With u the coordinate along the surface's profile (the radius, if revolved) and 
     f(u)    = c u² / (1 + sqrt(1 - (1 + k) c² u²)) + A4 u⁴ + A6 u⁶ + ...
     z(u, v) = f + s v² / (q + sqrt(q² - s² v²)),  q = 1 - s f
 
-c is the curvature, k the conic constant and s the sweep's curvature, as in Zemax's Toroidal surface.
+c is the curvature, k the conic and s the sweep's curvature, as in Zemax's Toroidal surface.
 """
 
 import math

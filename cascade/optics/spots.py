@@ -9,12 +9,12 @@ import numpy as np
 
 from cascade.optics import columns as col
 from cascade.optics.batch import Batch, Field
+from cascade.optics.beamlets import beamlet_spots
 from cascade.optics.dense import dense_spots
 from cascade.optics.diffraction import far_fields, wave_spots
 from cascade.optics.jit import in_chunks
 from cascade.optics.kernel import trace_batch
 from cascade.optics.measures import FWHM, Measure
-from cascade.optics.beamlets import beamlet_spots
 from cascade.optics.sampling import beamlets, dense_rays, fans
 from cascade.optics.types import Flags, Floats, Integers
 

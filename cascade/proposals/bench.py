@@ -63,7 +63,9 @@ class Bench:
         found: dict[str, Floats] = defaultdict(lambda: np.empty(count))
         for number, numbers in enumerate(sources.tolist()):
             rows = which.ravel() == number
-            source = self.variant.source or self.terms.source(dict(zip(names, numbers, strict=True)))
+            source = self.variant.source or self.terms.source(
+                dict(zip(names, numbers, strict=True))
+            )
             some = {name: values[rows] for name, values in features.items()}
             traced = self.trace(some, source, index[rows], "fine")
             found["in_range"][rows] = traced.in_range
@@ -90,7 +92,9 @@ class Bench:
         in_range = np.ones(count, bool)
         # A model's distance reaches back to the source, and so is not bounded as the air gap is.
         for parameter in self.stage.parameters[1:]:
-            in_range &= values[parameter.name] == values[parameter.name].clip(parameter.low, parameter.high)
+            in_range &= values[parameter.name] == values[parameter.name].clip(
+                parameter.low, parameter.high
+            )
         return Traced(values, observed, evenly, sound, in_range)
 
 

@@ -9,8 +9,9 @@ from cascade.errors import InputError
 from cascade.optics.types import Floats, Integers
 from cascade.proposals.bench import Bench, bench_named
 from cascade.stages.terms import Columns
+from lens_models.data import split
 
-__all__ = ["Mapper", "evened", "joined", "trace_dataset"]
+__all__ = ["Mapper", "evened", "joined", "split_dataset", "trace_dataset"]
 
 Mapper = Callable[[Callable[[int], Columns], Sequence[int]], Iterable[Columns]]
 """Like `map`, and free to run elsewhere, so long as it keeps the order."""
@@ -28,7 +29,8 @@ def joined(parts: Sequence[Columns]) -> dict[str, Floats]:
 
 def evened(figure: Floats, rows: int, rng: np.random.Generator) -> Integers:
     """`rows` places in `figure`, spread over its range as evenly as its scarcer values allow."""
-    bins = np.digitize(figure, np.linspace(*np.quantile(figure, [0.001, 0.999]), _BINS + 1))
+    low, high = np.quantile(figure, [0.001, 0.999])
+    bins = np.digitize(figure, np.linspace(low, high, _BINS + 1))
     order = rng.permutation(len(figure))
     order = order[np.argsort(bins[order], kind="stable")]
     place_in_bin = np.arange(len(order)) - np.searchsorted(bins[order], bins[order])
@@ -60,7 +62,6 @@ def trace_dataset(name: str, rows: int, seed: int = 0, mapper: Mapper = map) -> 
 
     Each part of the work has its own seed, so the table does not depend on where it runs.
     """
-    bench = bench_named(name)
     if not 20 <= rows <= 5_000_000:
         raise InputError(f"a data set holds 20 to 5,000,000 rows, not {rows:,}")
     parts = [_part(name, seed, 0)]
@@ -69,3 +70,11 @@ def trace_dataset(name: str, rows: int, seed: int = 0, mapper: Mapper = map) -> 
     evenly = table.pop(_EVENLY)
     kept = evened(evenly, rows, np.random.default_rng(seed))
     return {name: values[kept] for name, values in table.items()}
+
+
+def split_dataset(
+    name: str, rows: int | None, seed: int, mapper: Mapper = map
+) -> tuple[Columns, Columns]:
+    """Training and test rows. With the default size and seed 0, those of the shipped model."""
+    usual = 100_000 if bench_named(name).variant.source else 250_000
+    return split(trace_dataset(name, usual if rows is None else rows, seed, mapper), seed)

@@ -8,7 +8,7 @@ from cascade.proposals.bench import Bench, benches
 from cascade.proposals.request import Confiner, Proposals, Request
 from cascade.proposals.store import load_model, shipped_models
 from cascade.stages.base import Stage
-from cascade.stages.terms import Columns, Terms
+from cascade.stages.terms import Columns, Term, Terms
 
 __all__ = ["shipped_proposals"]
 
@@ -23,7 +23,7 @@ def _scales(stage: Stage, count: int, rng: np.random.Generator) -> Floats:
             own = sorted(map(abs, (parameter.low, parameter.high)))
             usual = sorted(map(abs, stage.defaults[parameter.name]))
             ratios += [min(own[0] / usual[0], 1.0), max(own[1] / usual[1], 1.0)]
-    return np.exp(rng.uniform(*np.log(np.clip([min(ratios), max(ratios)], 0.03, 30)), count))
+    return Term("scale", max(min(ratios), 0.03), min(max(ratios), 30), log=True).draw(rng, count)
 
 
 def _covers(bench: Bench, terms: Terms, wanted: Columns) -> bool:
@@ -33,8 +33,12 @@ def _covers(bench: Bench, terms: Terms, wanted: Columns) -> bool:
         ranges += variant.labels[:1]
         case = bench.terms.conditions(Beam.of(variant.source), np.array([bench.index]), np.ones(1))
         for name, value in case.items():
-            inside.append(np.isclose(wanted[name], value, rtol=1e-3 if name == "index" else 0.01, atol=0))
-    inside += [(term.low <= wanted[term.name]) & (wanted[term.name] <= term.high) for term in ranges]
+            inside.append(
+                np.isclose(wanted[name], value, rtol=1e-3 if name == "index" else 0.01, atol=0)
+            )
+    inside += [
+        (term.low <= wanted[term.name]) & (wanted[term.name] <= term.high) for term in ranges
+    ]
     same_shape = (variant.axis == "both") == (terms.axis == "both")
     return same_shape and bool(np.all(inside, axis=0).mean() >= _MOST_ROWS)
 
@@ -52,5 +56,7 @@ def shipped_proposals(request: Request, rng: np.random.Generator) -> Proposals |
                 wanted[term.name] = np.nan_to_num(wanted[term.name]).clip(term.low, term.high)
             features = load_model(shipped_models()[variant.name]).invert(wanted, rng)
             confine = Confiner(stage, len(beam))
-            return confine.proposals(terms.prescribe(features, beam, index, scale, confine), variant.name)
+            return confine.proposals(
+                terms.prescribe(features, beam, index, scale, confine), variant.name
+            )
     return None

@@ -18,7 +18,15 @@ from lens_models.card import Card, ModelFileError, read_card, shipped
 if TYPE_CHECKING:
     from lens_models.model import Model
 
-__all__ = ["card_of", "load_model", "own_model_path", "own_models", "save_model", "shipped_models"]
+__all__ = [
+    "Card",
+    "card_of",
+    "load_model",
+    "own_model_path",
+    "own_models",
+    "save_model",
+    "shipped_models",
+]
 
 _OWN_RECIPE = 1
 """Raise this when a change to the tracer or the training outdates the models in users' caches."""

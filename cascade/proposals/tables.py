@@ -23,8 +23,18 @@ SCAN_KEYS = ("scan_deg", "vertical_scan_deg")
 
 def arriving_columns(beam: Beam) -> Columns:
     """The arriving beam, as a model's conditions."""
-    named = ("divergence_deg", "waist_sigma_mm", "waist_distance_mm", "scan_deg", "pivot_distance_mm")
-    return {f"arriving_{a}_{name}": getattr(beam, name)[:, i] for i, a in enumerate(AXES) for name in named}
+    named = (
+        "divergence_deg",
+        "waist_sigma_mm",
+        "waist_distance_mm",
+        "scan_deg",
+        "pivot_distance_mm",
+    )
+    return {
+        f"arriving_{a}_{name}": getattr(beam, name)[:, i]
+        for i, a in enumerate(AXES)
+        for name in named
+    }
 
 
 def _from_model(path: Path, request: Request, rng: np.random.Generator) -> Proposals:
@@ -39,14 +49,19 @@ def _from_model(path: Path, request: Request, rng: np.random.Generator) -> Propo
     windows: dict[str, tuple[Floats, Floats]] = {"index": (request.index, request.index)}
     windows |= {name: (values, values) for name, values in arriving_columns(request.beam).items()}
     for axis, name in enumerate(AXES):
-        windows[f"{name}_divergence_deg"] = (share.least_divergence_deg[:, axis], share.most_divergence_deg[:, axis])
+        windows[f"{name}_divergence_deg"] = (
+            share.least_divergence_deg[:, axis],
+            share.most_divergence_deg[:, axis],
+        )
         windows[SCAN_KEYS[axis]] = (share.scan_deg[:, axis], share.scan_deg[:, axis])
     wanted = {}
     for column in model.card.labels + model.card.conditions:
         window = windows.get(column.name, (column.low, column.high))
         low, high = (np.clip(end, column.low, column.high) for end in window)
         wanted[column.name] = low + (high - low) * rng.random(count)
-    values = dict(zip(names, sobol_values(stage, count, rng).T, strict=True)) | dict(model.invert(wanted, rng))
+    values = dict(zip(names, sobol_values(stage, count, rng).T, strict=True)) | dict(
+        model.invert(wanted, rng)
+    )
     confine = Confiner(stage, count)
     return confine.proposals({name: confine(name, values[name]) for name in names}, model.card.name)
 

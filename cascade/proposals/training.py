@@ -22,10 +22,18 @@ STEPS = 30_000
 _SCORED_ROWS_A_SOURCE = 3000
 
 
-def columns(terms: Sequence[Term], *, bounded: bool = False, plain: bool = False) -> tuple[Column, ...]:
+def columns(
+    terms: Sequence[Term], *, bounded: bool = False, plain: bool = False
+) -> tuple[Column, ...]:
     """With `plain`, the network sees the quantities standardised and nothing more."""
     return tuple(
-        Column(name=t.name, low=t.low, high=t.high, log=t.log and not plain, bounded=bounded and not plain)
+        Column(
+            name=t.name,
+            low=t.low,
+            high=t.high,
+            log=t.log and not plain,
+            bounded=bounded and not plain,
+        )
         for t in terms
     )
 
@@ -53,7 +61,9 @@ def fit(
     return train(card, rows, steps or STEPS, progress)
 
 
-def score(bench: Bench, invert: Callable[[Columns], Columns], held_out: Columns) -> dict[str, float]:
+def score(
+    bench: Bench, invert: Callable[[Columns], Columns], held_out: Columns
+) -> dict[str, float]:
     """Invert each held-out target once, re-trace, and compare: no selection and no refinement."""
     if bench.variant.source is None:
         held_out = {name: values[:_SCORED_ROWS_A_SOURCE] for name, values in held_out.items()}

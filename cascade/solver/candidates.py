@@ -14,7 +14,15 @@ from cascade.optics.losses import fates, transmission
 from cascade.optics.scan import bow_deg, nonlinearity, resolvable_points, scan_range_deg
 from cascade.optics.spots import Spots, measure_spots
 from cascade.optics.types import AXES
-from cascade.results import Candidate, CheckResult, Corner, Metrics, StageResult, SurfaceEntry, plain
+from cascade.results import (
+    Candidate,
+    CheckResult,
+    Corner,
+    Metrics,
+    StageResult,
+    SurfaceEntry,
+    plain,
+)
 from cascade.solver.proof import Proof, method_for, proof_setting
 
 __all__ = ["candidate_of", "check_result", "describe", "stage_results"]
@@ -24,7 +32,9 @@ _LIMIT_UNITS = ("mm", "deg")
 
 def stage_results(design: Designs, proof: Proof) -> tuple[StageResult, ...]:
     results = []
-    for at, ((stage, part), values) in enumerate(zip(proof.assembly.parts, design.by_stage(), strict=True)):
+    for at, ((stage, part), values) in enumerate(
+        zip(proof.assembly.parts, design.by_stage(), strict=True)
+    ):
         media = stage.media(stage.materials[design.materials[0, at]] if stage.materials else None)
         results.append(
             StageResult(
@@ -67,16 +77,23 @@ def _other_metrics(proof: Proof) -> Metrics:
             figures[key] = proof.figures[name].max()
     measures, setting = system.measures("beam_size"), proof_setting(system)
     range_mm = 1000 * system.environment.range_m
-    near, far = (measure_spots(batch, [(0, 0)], measures, setting=setting, range_mm=mm).width for mm in (0, range_mm))
+    near, far = (
+        measure_spots(batch, [(0, 0)], measures, setting=setting, range_mm=mm).width
+        for mm in (0, range_mm)
+    )
     for axis in (1, 0):
         name, prefix = AXES[axis], "vertical_" * axis
         # Past the near field, the beam grows as its far field does, by diffraction or by rays.
         growth = spots.fwhm[0, 0, axis] / proof.rays.fwhm[0, 0, axis]
         spread = max(far[0, 0, axis] ** 2 - near[0, 0, axis] ** 2, 0.0)
         figures[f"{name}_beam_size_mm"] = near[0, 0, axis]
-        figures[f"{name}_beam_size_at_range_mm"] = math.sqrt(abs(far[0, 0, axis] ** 2 + (growth**2 - 1) * spread))
+        figures[f"{name}_beam_size_at_range_mm"] = math.sqrt(
+            abs(far[0, 0, axis] ** 2 + (growth**2 - 1) * spread)
+        )
         if system.source.coherent[axis]:
-            figures[f"{name}_wavefront_rms_waves"] = proof.diffraction.wavefront_rms_waves[0, 0, axis]
+            figures[f"{name}_wavefront_rms_waves"] = proof.diffraction.wavefront_rms_waves[
+                0, 0, axis
+            ]
         if batch.scan_deg[axis]:
             figures[f"{prefix}scan_nonlinearity"] = nonlinearity(spots, axis)[0]
             figures[f"{prefix}resolvable_points"] = resolvable_points(spots, axis)[0]
@@ -107,7 +124,9 @@ def check_result(check: Check, proof: Proof) -> CheckResult:
 
 def describe(result: CheckResult) -> str:
     """A missed check in words."""
-    place = " at the scan's centre" if result.where == "centre" and "divergence" in result.key else ""
+    place = (
+        " at the scan's centre" if result.where == "centre" and "divergence" in result.key else ""
+    )
     if result.achieved is None:
         return f"{result.key}{place}: no beam leaves to be measured"
     if result.max is not None and result.achieved > result.max:
@@ -147,8 +166,12 @@ def candidate_of(proof: Proof, stages: Sequence[StageResult], seed: int) -> Cand
         ray_metrics=_beam_metrics(proof.rays) if proof.uses_diffraction else None,
         checks=tuple(checks),
         environment=tuple(
-            Corner(temperature_c=temperature, wavelength_nm=wavelength, metrics=_beam_metrics(spots))
-            for (temperature, wavelength), spots in zip(system.corners, proof.judged[1:], strict=True)
+            Corner(
+                temperature_c=temperature, wavelength_nm=wavelength, metrics=_beam_metrics(spots)
+            )
+            for (temperature, wavelength), spots in zip(
+                system.corners, proof.judged[1:], strict=True
+            )
         ),
         manufacturability=manufacturability(assembly, method, seed, meets=beam_meets),
     )

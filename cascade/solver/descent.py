@@ -76,7 +76,13 @@ class Descent:
         slopes: Floats = (change / probe[..., None]).transpose(0, 2, 1)
         return slopes
 
-    def steps(self, most: int, is_done: Callable[[Floats], Flags], damping: float = 1e-3, stall: float = 0.93) -> Iterator[Flags]:
+    def steps(
+        self,
+        most: int,
+        is_done: Callable[[Floats], Flags],
+        damping: float = 1e-3,
+        stall: float = 0.93,
+    ) -> Iterator[Flags]:
         """Improve every start that is neither done nor stuck. Yields which are done, each step.
 
         A start is stuck after three steps in a row that each leave over `stall` of its cost.
@@ -97,7 +103,9 @@ class Descent:
             trying, apparent = np.arange(len(starts)), rows.copy()
             for attempt in range(4):
                 own = starts[trying]
-                step = _least_step(apparent[trying], slopes[trying], dampings[own], low[trying], high[trying])
+                step = _least_step(
+                    apparent[trying], slopes[trying], dampings[own], low[trying], high[trying]
+                )
                 points = origin[trying]
                 points[:, free] += step * unit[trying]
                 points = points.clip(self.low, self.high)
@@ -116,7 +124,10 @@ class Descent:
                     short = trying[~good]
                     apparent[short], dampings[own[~good]] = rows[short], dampings[own[~good]] * 10
                     reach = 0.3 * np.abs(step[~good]).max(axis=1, keepdims=True)
-                    low[short], high[short] = low[short].clip(min=-reach), high[short].clip(max=reach)
+                    low[short], high[short] = (
+                        low[short].clip(min=-reach),
+                        high[short].clip(max=reach),
+                    )
                 trying = trying[~good & ~is_done(self.rows[own])]
                 if not trying.size:
                     break

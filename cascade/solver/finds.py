@@ -34,7 +34,7 @@ def verify(designs: Sequence[Designs], effort: Effort) -> list[Find]:
     alike = defaultdict(list)
     for place, design in enumerate(designs):
         alike[_kind(design)].append(place)
-    finds = {}
+    finds: dict[int, Find] = {}
     for places in alike.values():
         drawn = Designs.joined([designs[place] for place in places]).rounded()
         effort.traces += len(drawn)
@@ -43,7 +43,9 @@ def verify(designs: Sequence[Designs], effort: Effort) -> list[Find]:
     return [finds[place] for place in range(len(designs))]
 
 
-def cohorts(finds: Sequence[Find], *, rays_too: bool) -> Iterator[tuple[list[int], Designs, Method]]:
+def cohorts(
+    finds: Sequence[Find], *, rays_too: bool
+) -> Iterator[tuple[list[int], Designs, Method]]:
     """Positions in `finds` that can be worked on as one batch, with that batch and its method."""
     alike = defaultdict(list)
     for place, find in enumerate(finds):
@@ -51,7 +53,11 @@ def cohorts(finds: Sequence[Find], *, rays_too: bool) -> Iterator[tuple[list[int
     for places in alike.values():
         designs = Designs.joined([finds[place].design for place in places])
         proofs = [finds[place].proof for place in places]
-        yield places, designs, method_for(proofs, designs.assembly(as_drawn=True), rays_too=rays_too)
+        yield (
+            places,
+            designs,
+            method_for(proofs, designs.assembly(as_drawn=True), rays_too=rays_too),
+        )
 
 
 def settle(designs: Sequence[Designs], effort: Effort) -> list[Find]:

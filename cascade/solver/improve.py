@@ -42,7 +42,11 @@ def _merits(designs: Designs, sigmas: Floats) -> list[tuple[float, ...]]:
     assembly = designs.assembly()
     risk = -log_ndtr(sigmas.clip(max=_AMPLE_SIGMAS)).sum(axis=1)
     costs = [making.cost for making in plan_making(assembly) if making]
-    first = {"yield": risk, "cost": np.sum(costs, axis=0) + 0 * risk, "length": assembly.batch.z_mm[:, -1]}
+    first = {
+        "yield": risk,
+        "cost": np.sum(costs, axis=0) + 0 * risk,
+        "length": assembly.batch.z_mm[:, -1],
+    }
     intricacy = sum(stage.intricacy for stage in designs.chain)
     ranked = first[designs.system.manufacturing.rank_by]
     return [(intricacy, *pair) for pair in zip(ranked.tolist(), risk.tolist(), strict=True)]
@@ -52,7 +56,11 @@ def _rated(finds: Sequence[Find]) -> list[_Option]:
     options = {}
     for places, designs, method in cohorts(finds, rays_too=False):
         assembly = designs.assembly()
-        sigmas = safety_sigmas(assembly, method) if is_toleranced(assembly) else np.empty((len(designs), 0))
+        sigmas = (
+            safety_sigmas(assembly, method)
+            if is_toleranced(assembly)
+            else np.empty((len(designs), 0))
+        )
         for place, merit in zip(places, _merits(designs, sigmas), strict=True):
             options[place] = _Option(finds[place].design, merit, finds[place])
     return [options[place] for place in range(len(finds))]
@@ -76,10 +84,15 @@ def _improved(designs: Designs, method: Method, effort: Effort) -> list[_Option]
         return np.hstack([4 * (check_rows(checks, figures) - 0.4 * slack), wishes])
 
     enough = _RISK_WEIGHT * (_AMPLE_SIGMAS - _ENOUGH_SIGMAS) ** 2
-    descent, options = descent_of(designs, rows_of), []
+    descent = descent_of(designs, rows_of)
+    options: list[_Option] = []
     before = descent.values.copy()
-    for _ in descent.steps(2 * _STEPS if shorten else _STEPS, lambda rows: (rows <= enough).all(axis=1), 1e-4, 0.99):
-        kept = (descent.rows[:, :held] <= 4 * 0.5 * slack + 1e-9).all(axis=1) & (descent.values != before).any(axis=1)
+    for _ in descent.steps(
+        2 * _STEPS if shorten else _STEPS, lambda rows: np.all(rows <= enough, axis=1), 1e-4, 0.99
+    ):
+        kept = (descent.rows[:, :held] <= 4 * 0.5 * slack + 1e-9).all(axis=1) & (
+            descent.values != before
+        ).any(axis=1)
         before = descent.values.copy()
         if kept.any():
             moved = replace(designs, values=before).take(kept)
@@ -91,7 +104,11 @@ def _improved(designs: Designs, method: Method, effort: Effort) -> list[_Option]
 
 def _leading(options: list[_Option], count: int) -> list[_Option]:
     def order(option: _Option) -> tuple[float, ...]:
-        return (option.merit[0], option.find.proof.standing if option.find else Standing.SURE, *option.merit[1:])
+        return (
+            option.merit[0],
+            option.find.proof.standing if option.find else Standing.SURE,
+            *option.merit[1:],
+        )
 
     ranked = sorted(options, key=order)
     return [ranked[at] for at in distinct((option.design for option in ranked), count)]
@@ -112,6 +129,10 @@ def best_of(finds: Sequence[Find], top: int, effort: Effort) -> list[Find]:
             for _, designs, method in cohorts(starts, rays_too=True)
             for option in _improved(designs, method, effort)
         ]
-        fresh = [option.design for option in _leading(options + trail, top + _SPARES) if not option.find]
-        options += _rated([find for find in settle(fresh, effort) if find.proof.standing <= Standing.SAFE])
+        fresh = [
+            option.design for option in _leading(options + trail, top + _SPARES) if not option.find
+        ]
+        options += _rated(
+            [find for find in settle(fresh, effort) if find.proof.standing <= Standing.SAFE]
+        )
     return [option.find for option in _leading(options, top) if option.find]

@@ -32,8 +32,14 @@ def _narrowest(system: System, axis: int) -> Iterator[tuple[float, str]]:
     for slot in system.slots:
         halves = [(s.half_width_mm, s.half_height_mm)[axis] for s in slot.options]
         is_mirror = all(stage.made == "mirror" for stage in slot.options)
-        if not slot.optional and all(half > 0 for half in halves) and (is_mirror or slot is system.slots[-1]):
-            cause = f"{law} limits a beam that fits the {2 * max(halves):g} mm aperture of {slot.name}"
+        if (
+            not slot.optional
+            and all(half > 0 for half in halves)
+            and (is_mirror or slot is system.slots[-1])
+        ):
+            cause = (
+                f"{law} limits a beam that fits the {2 * max(halves):g} mm aperture of {slot.name}"
+            )
             after = gain if is_mirror and scan else 1.0
             yield after * emittance * reach / max(halves), cause + f", and {widening}" * (after > 1)
     if (size := system.target("beam_size", axis)) and size.measure and size.window[1] < math.inf:

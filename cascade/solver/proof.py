@@ -68,7 +68,9 @@ def _ray_spots(system: System, batch: Batch) -> Spots:
     spots = measure_spots(batch, fields, measures, setting=setting)
     clipped = spots.passed.min(axis=(1, 2)) < _CLIPPED
     if setting == "fine" and clipped.any():  # a hard edge cuts through beamlets
-        return spots.replaced(clipped, measure_spots(batch.take(clipped), fields, measures, setting="dense"))
+        return spots.replaced(
+            clipped, measure_spots(batch.take(clipped), fields, measures, setting="dense")
+        )
     return spots
 
 
@@ -97,7 +99,11 @@ def prove(assembly: Assembly) -> list[Proof]:
     by_rays = joined([*map(beam_figures, rays), *sizes, shapes])
     steady = _difference(rays[0].sharp_fwhm, rays[0].fwhm).max(axis=1) < _SMOOTHING_MATTERS
     safe = passes(checks, figures, "safe")
-    levels: list[Flags] = [safe & steady & passes(checks, by_rays, "safe"), safe, passes(checks, figures)]
+    levels: list[Flags] = [
+        safe & steady & passes(checks, by_rays, "safe"),
+        safe,
+        passes(checks, figures),
+    ]
     standings = np.select(levels, list(Standing)[:3], Standing.MISSES)
     widest = np.max(gaps, axis=0)
     diffracts = (widest > _DIFFRACTION_MATTERS).tolist()
@@ -122,7 +128,10 @@ def method_for(proofs: list[Proof], assembly: Assembly, *, rays_too: bool) -> Me
     proven_at = proofs[0].rays.fields
     places = [(h, v) for h, v in proven_at if h in (0, 0.5, 1) and v in (0, 0.5, 1)]
     columns = [proven_at.index(place) for place in places]
-    proven = [np.vstack([p.judged[0].width for p in proofs]), np.vstack([p.rays.width for p in proofs])]
+    proven = [
+        np.vstack([p.judged[0].width for p in proofs]),
+        np.vstack([p.rays.width for p in proofs]),
+    ]
     bias = np.ones((len(proofs), 2, 3, 3, 2))
     h, v = (2 * np.array(places)).astype(int).T
     for kind, quick in enumerate(method.spots(assembly.system, assembly.batch, places)):

@@ -55,7 +55,8 @@ def why_first(candidates: Sequence[Candidate], rank_by: RankBy) -> str:
         ties = " and ".join(f"{c} ({_figure(first, c)[1]})" for c in order[: order.index(decides)])
         reason = (
             f"It {f'ties with the second on {ties}, and ' if ties else ''}has the {best[decides]}: "
-            f"{_figure(first, decides)[1]}, against {_figure(rivals[0], decides)[1]} for the second."
+            f"{_figure(first, decides)[1]}, against "
+            f"{_figure(rivals[0], decides)[1]} for the second."
         )
         if decides == "yield" and rivals[0].manufacturability.yield_ >= making.yield_interval[0]:
             reason += " That difference is within the trials' own scatter."

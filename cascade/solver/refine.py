@@ -33,7 +33,11 @@ def descent_of(designs: Designs, rows_of: RowsOf) -> Descent:
     is_length = np.array([parameter.is_length for parameter in designs.parameters])
 
     def unit_of(values: Floats) -> Floats:
-        return np.where(is_length, np.abs(values) + 0.02 * np.abs(values).max(axis=1, keepdims=True), 0.6 * (high - low))
+        return np.where(
+            is_length,
+            np.abs(values) + 0.02 * np.abs(values).max(axis=1, keepdims=True),
+            0.6 * (high - low),
+        )
 
     return Descent(rows_of, designs.values, low, high, unit_of)
 
@@ -55,14 +59,18 @@ def refine(
 
     def rows_of(values: Floats, starts: Integers) -> Floats:
         effort.traces += len(values)
-        figures = method.take(starts).figures(replace(designs.take(starts), values=values).assembly())
+        figures = method.take(starts).figures(
+            replace(designs.take(starts), values=values).assembly()
+        )
         if not slack:
             slack.append(slack_of(held, figures))
         return check_rows(held, figures)
 
     descent = descent_of(designs, rows_of)
-    for done in descent.steps(steps, lambda rows: (rows <= 0.7 * slack[0] + 1e-9).all(axis=1), stall=stall):
+    for done in descent.steps(
+        steps, lambda rows: np.all(rows <= 0.7 * slack[0] + 1e-9, axis=1), stall=stall
+    ):
         if enough and done.sum() >= enough:
             break
-    safe = (descent.rows <= slack[0]).all(axis=1)
+    safe = np.all(descent.rows <= slack[0], axis=1)
     return Refined(replace(designs, values=descent.values), descent.cost, safe)

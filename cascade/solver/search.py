@@ -50,8 +50,12 @@ class Search:
                 if number > 2 and closest > _HOPELESS:
                     break
                 had = len(self.found)
-                walk = Walk(self.system, self.effort, count, factor * max(16, 2 * self.wanted), widened)
-                logging.getLogger("cascade").debug("Searching: %d stages, attempt %d", count, number + 1)
+                walk = Walk(
+                    self.system, self.effort, count, factor * max(16, 2 * self.wanted), widened
+                )
+                logging.getLogger("cascade").debug(
+                    "Searching: %d stages, attempt %d", count, number + 1
+                )
                 closest = min(closest, self._attempt(walk, steps))
                 if len(self.found) >= self.needed:
                     return
@@ -65,14 +69,29 @@ class Search:
         costs: list[tuple[bool, float, Designs]] = []
         arrivals = walk.to_exit()
         for chain in arrivals:
-            best = np.argsort(chain.penalty, kind="stable")[: walk.breadth * 3 // (2 + len(arrivals))]
+            best = np.argsort(chain.penalty, kind="stable")[
+                : walk.breadth * 3 // (2 + len(arrivals))
+            ]
             enough = int(1.3 * (self.wanted - len(self.found))) + 1
-            refined = refine(chain.designs.take(best), Method(), self.effort, steps=steps, enough=enough)
-            costs += zip((~refined.safe).tolist(), refined.cost.tolist(), singles(refined.designs), strict=True)
+            refined = refine(
+                chain.designs.take(best), Method(), self.effort, steps=steps, enough=enough
+            )
+            costs += zip(
+                (~refined.safe).tolist(),
+                refined.cost.tolist(),
+                singles(refined.designs),
+                strict=True,
+            )
         # The rays may fall just short of a target that diffraction meets, so the proof has a say.
         waiting = [design for unsafe, _, design in costs if not unsafe]
-        short = sorted(((cost, design) for unsafe, cost, design in costs if unsafe), key=lambda pair: pair[0])
-        waiting += [design for cost, design in short[: self.needed] if cost < _NEARLY and len(waiting) < self.needed]
+        short = sorted(
+            ((cost, design) for unsafe, cost, design in costs if unsafe), key=lambda pair: pair[0]
+        )
+        waiting += [
+            design
+            for cost, design in short[: self.needed]
+            if cost < _NEARLY and len(waiting) < self.needed
+        ]
         while waiting and len(self.found) < self.wanted:
             taken = [find.design for find in self.found]
             places = distinct(waiting, self.wanted - len(taken), taken)

@@ -39,7 +39,8 @@ class Ahead:
         optional = [at for at, slot in enumerate(self.slots) if slot.optional]
         needed = [at for at, slot in enumerate(self.slots) if not slot.optional]
         return (
-            sum(sure[at] for at in needed) + max(0, self.spare - sum(not sure[at] for at in optional)),
+            sum(sure[at] for at in needed)
+            + max(0, self.spare - sum(not sure[at] for at in optional)),
             sum(able[at] for at in needed) + min(self.spare, sum(able[at] for at in optional)),
         )
 
@@ -50,7 +51,9 @@ class Ahead:
     @property
     def least_length_mm(self) -> float:
         def least(stage: Stage) -> float:
-            return sum(p.low for p in stage.parameters if p.name in ("working_distance_mm", "thickness_mm"))
+            return sum(
+                p.low for p in stage.parameters if p.name in ("working_distance_mm", "thickness_mm")
+            )
 
         return sum(min(map(least, slot.options)) for slot in self.slots if not slot.optional)
 
@@ -68,11 +71,15 @@ def _wanted_gains(system: System, scan: Floats, rng: np.random.Generator) -> Flo
             low, high = target.window
             high = min(high, 1.25 * low) if low else high
             low = low or min(system.scan_deg[axis], 0.8 * high)
-            gains[:, axis] = (low + (high - low) * rng.uniform(0.25, 0.75, len(scan))) / scan[:, axis]
+            gains[:, axis] = (low + (high - low) * rng.uniform(0.25, 0.75, len(scan))) / scan[
+                :, axis
+            ]
     return gains
 
 
-def draw_share(system: System, stage: Stage, beam: Beam, ahead: Ahead, rng: np.random.Generator) -> Share:
+def draw_share(
+    system: System, stage: Stage, beam: Beam, ahead: Ahead, rng: np.random.Generator
+) -> Share:
     """For each row of `beam`, what `stage` should leave behind it.
 
     An inequality is a range to sample. Widening the scan widens the divergence at least as much,
@@ -95,7 +102,9 @@ def draw_share(system: System, stage: Stage, beam: Beam, ahead: Ahead, rng: np.r
         to_come = to_come.clip(min=1) ** rng.uniform(1.0, 1.3, count)
         arriving, target = beam.divergence_deg[:, axis], system.target("divergence", axis)
         if target and target.measure:
-            low, high = (end * FWHM_SIGMAS / target.measure.sigmas / to_come for end in target.window)
+            low, high = (
+                end * FWHM_SIGMAS / target.measure.sigmas / to_come for end in target.window
+            )
             high = np.where(np.isinf(high), 1.5 * low, high)
         else:
             low, high = 0 * arriving, arriving * (0.2 if axis in stage.collimates else np.inf)

@@ -25,7 +25,9 @@ MOST_CANDIDATES = 200
 
 def _notes(candidates: Sequence[Candidate], system: System) -> list[str]:
     designed = {slot.name for slot in system.slots for s in slot.options if s.made == "to order"}
-    blind = dict.fromkeys(s.name for c in candidates for s in c.stages if s.model == "sobol" and s.name in designed)
+    blind = dict.fromkeys(
+        s.name for c in candidates for s in c.stages if s.model == "sobol" and s.name in designed
+    )
     return [
         f"No Glow model covers stage {name}, so it started from Sobol samples. "
         "`cascade train` on the system file trains one for it."
@@ -56,12 +58,23 @@ def solve(system: System, top: int, seed: int, *, use_models: bool = True) -> Re
     candidates = [candidate_of(f.proof, stage_results(f.design, f.proof), seed) for f in finds]
     notes = _notes(candidates, system) if use_models else []
     if any(find.design.chain[0].is_widened for find in finds):
-        notes.append("The default ranges gave too few designs, so their lengths were widened tenfold.")
+        notes.append(
+            "The default ranges gave too few designs, so their lengths were widened tenfold."
+        )
     if not blockers and len(finds) < top:
-        notes.append(f"Of the {top} clearly different designs asked for, {len(finds)} could be found.")
+        notes.append(
+            f"Of the {top} clearly different designs asked for, {len(finds)} could be found."
+        )
     if not blockers and not search.found:
-        notes.append("These meet the targets with less than the usual margin: another tracer may disagree.")
-    return replace(_result(system, seed, candidates), blockers=blockers, notes=tuple(notes), traces=effort.traces)
+        notes.append(
+            "These meet the targets with less than the usual margin: another tracer may disagree."
+        )
+    return replace(
+        _result(system, seed, candidates),
+        blockers=blockers,
+        notes=tuple(notes),
+        traces=effort.traces,
+    )
 
 
 def trace_fixed(system: System, seed: int) -> Result:
@@ -69,13 +82,18 @@ def trace_fixed(system: System, seed: int) -> Result:
     for slot in system.slots:
         stage = slot.options[0]
         free = [parameter.name for parameter in stage.parameters if parameter.is_free]
-        free += ["material"] * (len(stage.materials) > 1) + ["type"] * (slot.optional or len(slot.options) > 1)
+        free += ["material"] * (len(stage.materials) > 1) + ["type"] * (
+            slot.optional or len(slot.options) > 1
+        )
         if free:
             raise InputError(
-                f"stage {slot.name} leaves {', '.join(free)} open, so there is nothing fixed to trace. "
+                f"stage {slot.name} leaves {', '.join(free)} open, so "
+                "there is nothing fixed to trace. "
                 "Give each one value, or run design"
             )
-        design = design.extended(stage, 0, np.array([[p.low for p in stage.parameters]], float), None)
+        design = design.extended(
+            stage, 0, np.array([[p.low for p in stage.parameters]], float), None
+        )
     (proof,) = prove(design.assembly(as_drawn=True))
     return _result(system, seed, [candidate_of(proof, stage_results(design, proof), seed)])
 
@@ -83,7 +101,11 @@ def trace_fixed(system: System, seed: int) -> Result:
 def retrace(result: Result) -> Result:
     """Trace a report's surfaces afresh. Nothing that it claims about them is taken on trust."""
     system, seed = result.system, result.seed
-    again = [candidate_of(prove(assembly_of(system, c))[0], c.stages, seed) for c in result.candidates]
+    again = [
+        candidate_of(prove(assembly_of(system, c))[0], c.stages, seed) for c in result.candidates
+    ]
     fresh = _result(system, seed, again)
     blockers = () if fresh.meets_targets else result.blockers
-    return replace(result, candidates=fresh.candidates, why_first=fresh.why_first, blockers=blockers)
+    return replace(
+        result, candidates=fresh.candidates, why_first=fresh.why_first, blockers=blockers
+    )

@@ -15,9 +15,13 @@ def differs(first: Designs, second: Designs) -> bool:
     """
     if first.signature != second.signature or (first.materials != second.materials).any():
         return True
-    for parameter, a, b in zip(first.parameters, first.values[0].tolist(), second.values[0].tolist(), strict=True):
+    for parameter, a, b in zip(
+        first.parameters, first.values[0].tolist(), second.values[0].tolist(), strict=True
+    ):
         span, size = parameter.high - parameter.low, max(abs(a), abs(b))
-        least = max(0.15 * size, min(0.06 * span, 0.5 * size)) if parameter.is_length else 0.1 * span
+        least = (
+            max(0.15 * size, min(0.06 * span, 0.5 * size)) if parameter.is_length else 0.1 * span
+        )
         if parameter.is_free and abs(a - b) > least:
             return True
     return False
@@ -25,7 +29,8 @@ def differs(first: Designs, second: Designs) -> bool:
 
 def distinct(designs: Iterable[Designs], count: int, taken: Sequence[Designs] = ()) -> list[int]:
     """The positions of the first `count` single designs that differ from all before and `taken`."""
-    kept, places = list(taken), []
+    kept = list(taken)
+    places: list[int] = []
     for place, design in enumerate(designs):
         if len(places) == count:
             break

@@ -42,9 +42,13 @@ class Arrivals:
 
     @classmethod
     def joined(cls, parts: Sequence["Arrivals"]) -> "Arrivals":
-        beam = Beam(*(np.concatenate([getattr(p.beam, f.name) for p in parts]) for f in fields(Beam)))
+        beam = Beam(
+            *(np.concatenate([getattr(p.beam, f.name) for p in parts]) for f in fields(Beam))
+        )
         penalty = np.concatenate([part.penalty for part in parts])
-        return cls(Designs.joined([p.designs for p in parts]), beam, penalty, min(p.promise for p in parts))
+        return cls(
+            Designs.joined([p.designs for p in parts]), beam, penalty, min(p.promise for p in parts)
+        )
 
 
 def _past(check: Check, figures: Figures) -> Floats:
@@ -78,11 +82,15 @@ class Walk:
         graph = stage_graph(self.system)
         graph = graph.subgraph(nx.ancestors(graph, end) | {end})
         for node in nx.lexicographical_topological_sort(graph):
-            arriving = self._gather([a for *_, beams in graph.in_edges(node, "beams") for a in beams], node)
+            arriving = self._gather(
+                [a for *_, beams in graph.in_edges(node, "beams") for a in beams], node
+            )
             if node == end:
                 break
             if node == SOURCE:
-                leaving = [Arrivals(Designs.empty(self.system), Beam.of(self.system.source), np.zeros(1))]
+                leaving = [
+                    Arrivals(Designs.empty(self.system), Beam.of(self.system.source), np.zeros(1))
+                ]
             else:
                 leaving = [self._through(node, arrivals) for arrivals in arriving]
             for edge in graph.out_edges(node):
@@ -117,12 +125,21 @@ class Walk:
         beam = arrivals.beam.take(parents)
         share = draw_share(system, stage, beam, ahead, rng)
         material = stage.materials[node.material] if stage.materials else None
-        proposed = propose(Request(system, stage, material, beam, share), rng, use_models=self.effort.use_models)
-        designs = arrivals.designs.take(parents).extended(stage, node.material, proposed.values, proposed.model)
+        proposed = propose(
+            Request(system, stage, material, beam, share), rng, use_models=self.effort.use_models
+        )
+        designs = arrivals.designs.take(parents).extended(
+            stage, node.material, proposed.values, proposed.model
+        )
 
         # Bounds and length need no trace, so they thin the proposals first.
         own = designs.by_stage()[-1]
-        length = beam.z_mm + own["working_distance_mm"] + own.get("thickness_mm", 0) + ahead.least_length_mm
+        length = (
+            beam.z_mm
+            + own["working_distance_mm"]
+            + own.get("thickness_mm", 0)
+            + ahead.least_length_mm
+        )
         room = (system.limits.max_length_mm or np.inf) * (0.85 if ahead.stages else 1)
         overrun = 2 * (length / room - 1).clip(min=0)
         traced = int(kept * (_TRACED if proposed.aimed else _TRACED_BLIND))
@@ -131,18 +148,30 @@ class Walk:
 
         assembly = designs.assembly()
         self.effort.traces += len(rows)
-        spots = measure_spots(assembly.batch, scan_fields(assembly.batch, "corners"), system.measures("divergence"))
-        figures = {**beam_figures(spots), **size_figures(system, assembly.batch, "quick"), **shape_figures(assembly, fine=False)}
+        spots = measure_spots(
+            assembly.batch, scan_fields(assembly.batch, "corners"), system.measures("divergence")
+        )
+        figures = {
+            **beam_figures(spots),
+            **size_figures(system, assembly.batch, "quick"),
+            **shape_figures(assembly, fine=False),
+        }
         scan = np.hstack([figures[f"{name}_scan"] for name in AXES])
         penalty, unsettled = overrun[rows], np.zeros(len(rows))
         for check in checks_of(system):
             settled = self._is_settled(check, ahead)
-            penalty, unsettled = (penalty + _past(check, figures), unsettled) if settled else (penalty, unsettled + _past(check, figures))
+            penalty, unsettled = (
+                (penalty + _past(check, figures), unsettled)
+                if settled
+                else (penalty, unsettled + _past(check, figures))
+            )
         if ahead.stages:
             penalty += self._off_share(stage, spots.fwhm[:, 0], scan, share, rows)
         best = _varied_best(penalty, parents, kept)
         leaving = Beam.leaving(assembly.batch.take(best), np.nan_to_num(scan[best]))
-        return Arrivals(designs.take(best), leaving, penalty[best], float((penalty + 0.2 * unsettled).min()))
+        return Arrivals(
+            designs.take(best), leaving, penalty[best], float((penalty + 0.2 * unsettled).min())
+        )
 
     @staticmethod
     def _is_settled(check: Check, ahead: Ahead) -> bool:
@@ -152,15 +181,22 @@ class Walk:
             return True
         if target.quantity not in ("divergence", "scan"):
             return False
-        scans_later = target.quantity == "scan" and ahead.counts(lambda stage: any(stage.scan_deg))[1]
+        scans_later = (
+            target.quantity == "scan" and ahead.counts(lambda stage: any(stage.scan_deg))[1]
+        )
         return not (scans_later or ahead.counts(lambda stage: target.axis in stage.disturbs)[1])
 
     @staticmethod
-    def _off_share(stage: Stage, fwhm: Floats, scan: Floats, share: Share, rows: Integers) -> Floats:
+    def _off_share(
+        stage: Stage, fwhm: Floats, scan: Floats, share: Share, rows: Integers
+    ) -> Floats:
         off = np.zeros(len(rows))
         with np.errstate(divide="ignore", invalid="ignore"):
             for axis in {*stage.collimates, *stage.widens}:
-                least, most = share.least_divergence_deg[rows, axis], share.most_divergence_deg[rows, axis]
+                least, most = (
+                    share.least_divergence_deg[rows, axis],
+                    share.most_divergence_deg[rows, axis],
+                )
                 off += np.log(np.maximum(fwhm[:, axis] / most, least / fwhm[:, axis]).clip(min=1))
                 if axis in stage.widens and share.scan_deg[rows, axis].all():
                     off += np.abs(np.log(scan[:, axis] / share.scan_deg[rows, axis]))

@@ -36,7 +36,11 @@ def _compose(text: str, problems: Problems) -> Node | None:
         elif "depth" in str(error.problem):
             problems.add((), f"nests deeper than the limit of {MOST_DEPTH} levels", line)
         else:
-            since = f" ({error.context}, line {error.context_mark.line + 1})" if error.context_mark else ""
+            since = (
+                f" ({error.context}, line {error.context_mark.line + 1})"
+                if error.context_mark
+                else ""
+            )
             advice = "Check the indentation, brackets, colons and quotes"
             problems.add((), f"is not YAML: {error.problem}{since}. {advice}", line)
     except YAMLError as error:

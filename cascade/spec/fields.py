@@ -71,12 +71,13 @@ def _ordered(ends: tuple[float, float]) -> tuple[float, float]:
 
 
 def _measure(value: Any) -> str:
-    text = str(value).casefold().replace("²", "2").replace("σ", "sigma")  # noqa: RUF001
+    text = str(value).casefold().replace("²", "2").replace("σ", "sigma")
     try:
         measure = Measure.named(name_key(text).replace("^", ""))
     except (KeyError, ValueError):
         raise ValueError(
-            f"{value!r} is not a measure. Choose fwhm, 1/e2, d4sigma, or a share of power like 86.5%"
+            f"{value!r} is not a measure. Choose fwhm, 1/e2, d4sigma, "
+            "or a share of power like 86.5%"
         ) from None
     if measure.kind == "enclosed" and not 0.1 <= measure.level <= 0.99:
         raise ValueError(f"an enclosed share must be from 10% to 99%, not {value}")

@@ -115,7 +115,10 @@ def _check_chain(
 
 def _check_manufacturing(section: Manufacturing, slots: list[Slot], problems: Problems) -> None:
     lenses = [slot.name for slot in slots if any(s.made != "mirror" for s in slot.options)]
-    for key, known in (("tolerances", [SOURCE, *(s.name for s in slots)]), ("compensators", lenses)):
+    for key, known in (
+        ("tolerances", [SOURCE, *(s.name for s in slots)]),
+        ("compensators", lenses),
+    ):
         for name in getattr(section, key).keys() - known:
             cause = f"there is no such lens. {suggestion(name, known)}"
             problems.add(("manufacturing", key, name), cause)
@@ -131,18 +134,26 @@ def _check_manufacturing(section: Manufacturing, slots: list[Slot], problems: Pr
 def from_document(document: Any, folder: Path, problems: Problems, name: str = "system") -> System:
     """Check and resolve a system file's contents. The files that it names start from `folder`."""
     if isinstance(document, dict):  # a heading with nothing under it is as good as absent
-        document = {k: v for k, v in document.items() if v is not None or k not in SystemFile.model_fields}
+        document = {
+            k: v for k, v in document.items() if v is not None or k not in SystemFile.model_fields
+        }
     whole = problems.validate(SystemFile, document)
     parts = document if isinstance(document, dict) else {}
     described = _sound(SourceSection, parts.get("source"))
-    source = described and described.resolve(problems)
+    source = described.resolve(problems) if described else None
     asked = _sound(TargetsSection, parts.get("targets", {})) or TargetsSection()
     targets = asked.resolve(described is None or described.is_in_fwhm, problems)
     environment = _sound(Environment, parts.get("environment", {})) or Environment()
     manufacturing = _sound(Manufacturing, parts.get("manufacturing", {})) or Manufacturing()
     process_data, processes = _processes(manufacturing, folder, problems)
-    if source and (band := environment.wavelength_nm) and not 100 <= band[0] <= source.wavelength_nm <= band[1]:
-        cause = f"must be [low, high] in nm, on either side of the source's {source.wavelength_nm:g}"
+    if (
+        source
+        and (band := environment.wavelength_nm)
+        and not 100 <= band[0] <= source.wavelength_nm <= band[1]
+    ):
+        cause = (
+            f"must be [low, high] in nm, on either side of the source's {source.wavelength_nm:g}"
+        )
         problems.add(("environment", "wavelength_nm"), cause)
         environment = Environment()
 
@@ -153,12 +164,19 @@ def from_document(document: Any, folder: Path, problems: Problems, name: str = "
         if section := _sound(StageSection, entry):
             slots.append(StageReader(section, ("stages", at), library, folder, problems).slot())
             for stage in slots[-1].options:
-                media = {m for chosen in stage.materials or (None,) for m in stage.media(chosen) if m}
+                media = {
+                    m for chosen in stage.materials or (None,) for m in stage.media(chosen) if m
+                }
                 for material in media:
                     if source:
                         _check_material(material, source, environment, problems, at)
-                    if stage.made == "to order" and not any(material.kind in p.cost for p in processes.values()):
-                        cause = f"no allowed process makes {material.name}, a {material.kind}. Allow another"
+                    if stage.made == "to order" and not any(
+                        material.kind in p.cost for p in processes.values()
+                    ):
+                        cause = (
+                            f"no allowed process makes {material.name}, a "
+                            f"{material.kind}. Allow another"
+                        )
                         problems.add(("stages", at, "material"), cause)
     if source and len(slots) == len(entries):
         _check_chain(slots, source, targets, problems)
@@ -167,7 +185,9 @@ def from_document(document: Any, folder: Path, problems: Problems, name: str = "
     if whole is None or source is None:
         raise InputError(f"{problems.origin}: is not a system file")
 
-    written = {"format": 1, "name": name} | whole.model_dump(mode="json", exclude_unset=True, exclude_none=True)
+    written: dict[str, Any] = {"format": 1, "name": name} | whole.model_dump(
+        mode="json", exclude_unset=True, exclude_none=True
+    )
     making = {k: v for k, v in written.get("manufacturing", {}).items() if k != "process_file"}
     making["process_data"] = process_data.model_dump(mode="json", exclude_none=True)
     standalone = written | {"manufacturing": making, "materials": library.definitions()}

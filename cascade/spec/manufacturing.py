@@ -126,7 +126,9 @@ def _housing(value: Any) -> Any:
     for name, expansion in _HOUSINGS.items():
         if name_key(name) == name_key(value):
             return {"name": name, "expansion_per_k": expansion}
-    raise ValueError(f"{value!r} is unknown. Give {{expansion_per_k: ...}}. {suggestion(value, _HOUSINGS)}")
+    raise ValueError(
+        f"{value!r} is unknown. Give {{expansion_per_k: ...}}. {suggestion(value, _HOUSINGS)}"
+    )
 
 
 class Housing(Section):
@@ -137,7 +139,9 @@ class Housing(Section):
 class Environment(Section):
     temperature_c: Pair | None = None
     wavelength_nm: Pair | None = None
-    housing: Annotated[Housing, BeforeValidator(_housing, json_schema_input_type=str | Housing)] | None = None
+    housing: (
+        Annotated[Housing, BeforeValidator(_housing, json_schema_input_type=str | Housing)] | None
+    ) = None
     range_m: Annotated[Positive, Field(le=1e6)] = 100
     """The distance at which the report gives the beam's size."""
 

@@ -47,10 +47,11 @@ class MaterialSection(Section):
     def defined(self) -> Material | None:
         if self.index is None and self.formula is None:
             return None
-        given = {key: getattr(self, key) for key in Material.__dataclass_fields__}
+        given: dict[str, Any] = {key: getattr(self, key) for key in Material.__dataclass_fields__}
         if self.index is not None:
             given |= {"formula": "constant", "coefficients": (self.index,)}
-        return Material(**given | {"name": self.name or f"n={self.index or self.formula}"})
+        given["name"] = self.name or f"n={self.index or self.formula}"
+        return Material(**given)
 
 
 MaterialEntry = Annotated[
@@ -74,7 +75,9 @@ class Library:
     def named(self, name: str) -> Material:
         if name_key(name) not in self._known:
             names = ", ".join(dict.fromkeys(material.name for material in self._known.values()))
-            raise InputError(f"no material is called {name!r}. Give {{index: ...}}, or one of: {names}")
+            raise InputError(
+                f"no material is called {name!r}. Give {{index: ...}}, or one of: {names}"
+            )
         material = self._known[name_key(name)]
         self.used[material.name] = material
         return material

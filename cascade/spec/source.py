@@ -99,13 +99,17 @@ class SourceSection(Section):
         limit_mm = limit_sigma_mm(self.wavelength_nm, max(sigma_deg, 1e-9))
         sigma_mm = limit_mm * (self.m2.on(axis) or 1)
         if size_um is not None:
-            sigmas = {"top_hat": math.sqrt(12), "disc": 4}.get(profile, Measure.named(self.width).sigmas)
+            sigmas = {"top_hat": math.sqrt(12), "disc": 4}.get(
+                profile, Measure.named(self.width).sigmas
+            )
             sigma_mm = size_um / 1000 / sigmas
             if 0 < sigma_mm < 0.99 * limit_mm:
                 problems.add(
                     ("source", "size_um", AXES[axis]),
-                    f"{size_um:g} µm is under the diffraction limit of {1000 * sigmas * limit_mm:.4g} µm "
-                    "for this divergence. Remove it to use the limit, or write 0 for a point source",
+                    f"{size_um:g} µm is under the diffraction limit of "
+                    f"{1000 * sigmas * limit_mm:.4g} µm "
+                    "for this divergence. Remove it to use the limit, "
+                    "or write 0 for a point source",
                 )
         if profile != "gaussian" and not size_um:
             problems.add(("source", "profile"), f"a {profile} needs its full {AXES[axis]} size_um")

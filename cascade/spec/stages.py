@@ -34,7 +34,16 @@ __all__ = ["Slot", "StageReader", "StageSection"]
 _Type = Annotated[str, choice(list(families()))]
 _Tilt = Annotated[float, Field(ge=-70, le=70)]
 _PARAMETERS = sorted({name for family in families().values() for name in family.defaults})
-_COMMON = {"name", "type", "optional", "axis", "bounds", "half_width_mm", "half_height_mm", "diameter_mm"}
+_COMMON = {
+    "name",
+    "type",
+    "optional",
+    "axis",
+    "bounds",
+    "half_width_mm",
+    "half_height_mm",
+    "diameter_mm",
+}
 
 
 @dataclass(frozen=True)
@@ -82,7 +91,9 @@ class _StageKeys(_Aperture):
     type: Annotated[tuple[_Type, ...], Field(min_length=1), *one_or_more(_Type)]
     optional: bool = False
     axis: AxisName | None = None
-    material: Annotated[tuple[MaterialEntry, ...], Field(max_length=32), *one_or_more(MaterialEntry)] = ()
+    material: Annotated[
+        tuple[MaterialEntry, ...], Field(max_length=32), *one_or_more(MaterialEntry)
+    ] = ()
     bounds: dict[str, Pair] = {}
     model: Name | None = None
     front: FaceSection | None = None
@@ -95,7 +106,9 @@ if TYPE_CHECKING:
     StageSection = _StageKeys
 else:  # each family's parameters are keys too
     StageSection = create_model(
-        "StageSection", __base__=_StageKeys, **dict.fromkeys(_PARAMETERS, (NumberOrRange | None, None))
+        "StageSection",
+        __base__=_StageKeys,
+        **dict.fromkeys(_PARAMETERS, (NumberOrRange | None, None)),
     )
 
 
@@ -104,7 +117,15 @@ def _keys(family: type[Stage]) -> set[str]:
     if issubclass(family, Scanner):
         return _COMMON | {"scan_deg", *family.defaults}
     if issubclass(family, Fixed):
-        return _COMMON | {"material", "model", "front", "back", "tilt_deg", "working_distance_mm", "thickness_mm"}
+        return _COMMON | {
+            "material",
+            "model",
+            "front",
+            "back",
+            "tilt_deg",
+            "working_distance_mm",
+            "thickness_mm",
+        }
     return _COMMON | {"material", "model", *family.defaults}
 
 
@@ -188,7 +209,9 @@ class StageReader:
             raise InputError("a scanner needs scan_deg: its full optical range")
         axis: SurfaceAxis = "both" if section.diameter_mm else "vertical"
         bounds = self._ranges(list(Scanner.defaults), {})
-        return Scanner(section.name, axis, (), bounds, optical_scan_deg=scan, **section.halves(axis))
+        return Scanner(
+            section.name, axis, (), bounds, optical_scan_deg=scan, **section.halves(axis)
+        )
 
     def _element(self, stage: Fixed) -> Fixed:
         section = self.section
@@ -198,7 +221,9 @@ class StageReader:
         faces = []
         for side, face in sides.items():
             if face.numbers().keys() - {"conic"} and not (face.axis or shared):
-                raise InputError(f"the {side} is curved, so it needs an axis: vertical, horizontal or both")
+                raise InputError(
+                    f"the {side} is curved, so it needs an axis: vertical, horizontal or both"
+                )
             axis = face.axis or shared or ("both" if section.diameter_mm else "vertical")
             if axis == "both" and face.sweep_radius_mm:
                 raise InputError("sweep_radius_mm bends a cylinder, so its axis cannot be both")

@@ -34,7 +34,9 @@ class TargetSection(Section):
             low, high = self.value - self.tolerance, self.value + self.tolerance
             if low >= most or high <= least:
                 limit = f"max {most:g}" if low >= most else f"min {least:g}"
-                raise ValueError(f"{self.value:g} ± {self.tolerance:g} contradicts {limit}. Change one")
+                raise ValueError(
+                    f"{self.value:g} ± {self.tolerance:g} contradicts {limit}. Change one"
+                )
         return self
 
 
@@ -107,11 +109,16 @@ def _target(key: str, limits: TargetSection, given: Section) -> Target:
     per_unit = math.radians(1000) if unit == "mrad" else 1.0
     centre = everywhere = None
     if limits.value and limits.tolerance:
-        centre = ((limits.value - limits.tolerance) / per_unit, (limits.value + limits.tolerance) / per_unit)
+        centre = (
+            (limits.value - limits.tolerance) / per_unit,
+            (limits.value + limits.tolerance) / per_unit,
+        )
     if limits.min or limits.max:
         everywhere = ((limits.min or -math.inf) / per_unit, (limits.max or math.inf) / per_unit)
     axis = None if isinstance(given, CeilingSection) else int(key.startswith("vertical"))
-    measure = Measure.named(given.width or "fwhm") if isinstance(given, WidthTargetSection) else None
+    measure = (
+        Measure.named(given.width or "fwhm") if isinstance(given, WidthTargetSection) else None
+    )
     return Target(key, quantity, axis, centre, everywhere, measure, per_unit)
 
 

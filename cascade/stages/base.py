@@ -11,9 +11,10 @@ from cascade.optics.surface import FROM_BEAM, Surface
 from cascade.optics.types import AXES, SurfaceAxis, Values
 from cascade.stages.terms import Terms
 
-__all__ = ["Parameter", "Range", "Stage"]
+__all__ = ["Made", "Parameter", "Range", "Stage"]
 
 Range = tuple[float, float]
+Made = Literal["to order", "in stock", "mirror"]
 
 _WIDENING = 10.0
 
@@ -45,7 +46,7 @@ class Stage(ABC):
     """The family's parameters and their default ranges."""
     axes: ClassVar[tuple[SurfaceAxis, ...]] = ("vertical", "horizontal", "both")
     """The axes that it can have. The first is the default."""
-    made: ClassVar[Literal["to order", "in stock", "mirror"]] = "to order"
+    made: ClassVar[Made] = "to order"
     intricacy: ClassVar[int] = 0
     """Among chains of equal length, the one with the lowest sum is the simplest."""
 

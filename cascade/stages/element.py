@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import ClassVar
 
 import numpy as np
 
 from cascade.optics.materials import Material
 from cascade.optics.surface import FLAT, Surface
 from cascade.optics.types import AXES, Values
-from cascade.stages.base import Stage
+from cascade.stages.base import Made, Stage
 
 __all__ = ["Custom", "Fixed", "Imported"]
 
@@ -24,7 +25,7 @@ class Fixed(Stage):
     """
 
     type = "fixed"
-    made = "in stock"
+    made: ClassVar[Made] = "in stock"
 
     faces: tuple[Surface[float], ...] = ()
     tilt_deg: tuple[float, float] = (0.0, 0.0)
@@ -53,7 +54,9 @@ class Fixed(Stage):
 
     def surfaces(self, values: Mapping[str, Values], z_mm: Values) -> list[Surface[Values]]:
         placed = []
-        for side, face, depth in zip(_SIDES, self.faces, (0.0, values["thickness_mm"]), strict=True):
+        for side, face, depth in zip(
+            _SIDES, self.faces, (0.0, values["thickness_mm"]), strict=True
+        ):
             terms = [v for name, v in values.items() if name.startswith(f"{side}_a")]
             plain: Surface[Values] = face
             shaped = replace(

@@ -1,0 +1,34 @@
+"""The command line. Each module here adds its commands, and imports what they need when run."""
+
+import importlib
+import io
+import logging
+import pkgutil
+import sys
+
+from cascade.cli.app import BAD_INPUT, FAULT, app, say
+from cascade.errors import InputError
+
+__all__ = ["main"]
+
+
+class _ToStandardError(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        say(record.getMessage())
+
+
+def main() -> None:
+    for module in pkgutil.iter_modules(__path__):
+        importlib.import_module(f"{__name__}.{module.name}")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
+    logger = logging.getLogger("cascade")
+    logger.handlers, logger.level, logger.propagate = [_ToStandardError()], logging.INFO, False
+    try:
+        app(prog_name="cascade")
+    except InputError as error:
+        say(str(error))
+        sys.exit(BAD_INPUT)
+    except OSError as error:
+        say(f"{error.filename or 'cascade'}: {error.strerror or error}")
+        sys.exit(FAULT)

@@ -1,0 +1,71 @@
+"""`design` and `evaluate`."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import cascade
+from cascade.cli.app import MISS, AsJson, Force, Seed, app, say
+
+if TYPE_CHECKING:
+    from cascade.results import Result
+
+Out = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="Also write the result's files here.")
+]
+
+
+def _check_out(out: Path | None, force: bool) -> None:
+    if out:
+        from cascade.export.bundle import check_free
+
+        check_free(out, force=force)
+
+
+def _deliver(result: "Result", as_json: bool, out: Path | None, force: bool) -> None:
+    if as_json:
+        sys.stdout.write(result.to_json())
+    else:
+        from cascade.report.terminal import print_result
+
+        print_result(result)
+    if out:
+        from cascade.export.bundle import write_bundle
+
+        say(f"Wrote {len(write_bundle(result, out, force=force))} files to {out}")
+
+
+@app.command()
+def design(
+    system: Annotated[Path, typer.Argument(help="A system file.")],
+    top: Annotated[int, typer.Option(help="How many different designs to return.")] = 10,
+    seed: Seed = 0,
+    as_json: AsJson = False,
+    out: Out = None,
+    force: Force = False,
+) -> None:
+    """Find, prove and rank designs that meet a system's targets."""
+    loaded = cascade.load(system)
+    _check_out(out, force)
+    result = cascade.design(loaded, top=top, seed=seed)
+    _deliver(result, as_json, out, force)
+    if not result.meets_targets:
+        raise typer.Exit(MISS)
+
+
+@app.command()
+def evaluate(
+    file: Annotated[Path, typer.Argument(help="A system of fixed stages, or a .json report.")],
+    seed: Seed = 0,
+    as_json: AsJson = False,
+    out: Out = None,
+    force: Force = False,
+) -> None:
+    """Trace a fixed system or a saved report."""
+    _check_out(out, force)
+    result = cascade.evaluate(file, seed=seed)
+    _deliver(result, as_json, out, force)
+    if result.system.targets and not result.meets_targets:
+        raise typer.Exit(MISS)
