@@ -1,0 +1,84 @@
+"""One point of a study: what is sent to a worker, and what comes back."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from cascade.errors import InputError
+from cascade.results import Result
+from cascade.solver.solve import solve
+from cascade.spec.loading import from_document
+from cascade.spec.problems import Problems
+
+__all__ = ["Figure", "Job", "Outcome", "Runner", "Status", "solve_point", "worker_died"]
+
+Status = Literal["met", "missed", "invalid", "failed"]
+Figure = float | str | None
+
+
+@dataclass(frozen=True)
+class Job:
+    point: int
+    document: Mapping[str, Any]
+    """A system that stands alone."""
+    folder: Path
+    """Where the path of a stage's own `model` starts."""
+    top: int
+    seed: int
+
+
+@dataclass(frozen=True)
+class Outcome:
+    point: int
+    status: Status
+    reason: str = ""
+    figures: Mapping[str, Figure] = field(default_factory=dict)
+    report: str | None = None
+    """As JSON."""
+
+
+Runner = Callable[[Iterator[Job]], Iterator[Outcome]]
+"""Solves jobs, in any order, taking each only when it is about to start it."""
+
+
+def _figures(result: Result) -> dict[str, Figure]:
+    """Those of the best design, or of the nearest miss."""
+    if not result.candidates:
+        return {}
+    first = result.candidates[0]
+    making = first.manufacturability
+    yields = zip(
+        ("yield", "yield_low", "yield_high"), (making.yield_, *making.yield_interval), strict=True
+    )
+    figures: dict[str, Figure] = {name: value if making.trials else None for name, value in yields}
+    figures |= {"cost": making.cost, **first.metrics}
+    for stage in first.stages:
+        own: dict[str, Figure] = {"type": stage.type, "material": stage.material}
+        own |= stage.parameters
+        figures |= {f"design.{stage.name}.{name}": value for name, value in own.items()}
+    return figures
+
+
+def _why_missed(result: Result) -> str:
+    reasons = [f"{blocker.key}: {blocker.reason}" for blocker in result.blockers]
+    reasons = reasons or [miss for nearest in result.candidates[:1] for miss in nearest.misses]
+    return " ".join(dict.fromkeys(reasons)) or "No design was found."
+
+
+def solve_point(job: Job) -> Outcome:
+    """Whatever goes wrong becomes the point's status, so that the other points go on."""
+    try:
+        result = solve(from_document(job.document, job.folder, Problems("")), job.top, job.seed)
+        figures, report = _figures(result), result.to_json()
+    except InputError as error:
+        return Outcome(job.point, "invalid", str(error))
+    except Exception as error:
+        return Outcome(job.point, "failed", f"{type(error).__name__}: {error}")
+    if result.meets_targets:
+        return Outcome(job.point, "met", "", figures, report)
+    return Outcome(job.point, "missed", _why_missed(result), figures, report)
+
+
+def worker_died(point: int) -> Outcome:
+    return Outcome(point, "failed", "Each worker that tried it died, perhaps for lack of memory.")

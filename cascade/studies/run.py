@@ -1,0 +1,114 @@
+"""Running a study, or the part of it that is still to do."""
+
+import json
+import os
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, nullcontext
+from functools import partial
+from pathlib import Path
+
+from cascade.errors import InputError
+from cascade.solver.solve import MOST_CANDIDATES
+from cascade.spec.loading import from_document, load
+from cascade.spec.problems import Problems
+from cascade.spec.system import System
+from cascade.studies.cluster import cluster_runner
+from cascade.studies.local import run_locally, usual_workers
+from cascade.studies.points import Job, Outcome, Runner
+from cascade.studies.store import Plan, Store
+from cascade.studies.sweep import Vary, paths_of, points_of, varied
+from cascade.studies.table import Study, load_study
+
+__all__ = ["study"]
+
+_MOST_WORKERS = 256
+
+
+def _check(top: int, seed: int, workers: int | None, scheduler: str | None) -> None:
+    for name, value, least, most in (
+        ("top", top, 1, MOST_CANDIDATES),
+        ("the seed", seed, 0, 2**63 - 1),
+        ("workers", 1 if workers is None else workers, 1, _MOST_WORKERS),
+    ):
+        if not least <= value <= most:
+            raise InputError(f"{name} must be from {least} to {most:,}, not {value}")
+    if workers and scheduler:
+        raise InputError("a scheduler has its own workers: give workers or a scheduler, not both")
+
+
+def _jobs(system: System, plan: Plan) -> Callable[[int], Job | Outcome]:
+    """What each point asks of a worker, or why it is not a system at all."""
+    paths = paths_of(system.written, plan.keys)
+
+    def job(point: int) -> Job | Outcome:
+        document = varied(system.written, paths, plan.points[point])
+        try:
+            variant = from_document(document, system.folder, Problems(""))
+        except InputError as error:
+            return Outcome(point, "invalid", str(error))
+        return Job(point, variant.document, system.folder, plan.top, plan.seed)
+
+    return job
+
+
+def _runner(
+    count: int, workers: int | None, scheduler: str | None
+) -> AbstractContextManager[Runner]:
+    if scheduler:
+        return cluster_runner(scheduler)
+    return nullcontext(partial(run_locally, workers=workers or usual_workers(count)))
+
+
+def study(
+    system: System | str | os.PathLike[str],
+    vary: Vary,
+    out: str | os.PathLike[str],
+    *,
+    samples: int | None = None,
+    seed: int = 0,
+    top: int = 1,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: Callable[[int, int], None] | None = None,
+) -> Study:
+    """Design `system` at each point of a sweep, saving the results in the folder `out`.
+
+    `vary` gives a list of values or a `Span` for each dotted key, such as `targets.scan_deg.value`.
+    The points are the whole grid, or `samples` drawn from it. Each is solved as `design` would,
+    with `top` and `seed`: by `workers` processes here, or through the Dask `scheduler` at an
+    address. `progress` is told (done, total).
+
+    The same call again resumes: it solves only the points that are missing or that failed.
+    """
+    _check(top, seed, workers, scheduler)
+    system = system if isinstance(system, System) else load(system)
+    points, stored = points_of(vary, samples, seed), json.loads(json.dumps(dict(system.document)))
+    plan = Plan(keys=list(vary), seed=seed, top=top, system=stored, points=points)
+    job_at, store, numbers = _jobs(system, plan), Store(Path(out)), range(len(points))
+    first = job_at(0)
+    if isinstance(first, Outcome) and not any(isinstance(job_at(n), Job) for n in numbers):
+        raise InputError(f"no point of the study is a valid system. At the first:\n{first.reason}")
+    store.check_fits(plan)
+
+    with store.claimed(plan):
+        to_do = [n for n in numbers if not (row := store.row(n)) or row.status == "failed"]
+        done, tell = len(points) - len(to_do), progress or (lambda done, total: None)
+
+        def save(outcome: Outcome) -> None:
+            nonlocal done
+            store.save(outcome)
+            done += 1
+            tell(done, len(points))
+
+        def valid_jobs() -> Iterator[Job]:
+            for job in map(job_at, to_do):
+                if isinstance(job, Job):
+                    yield job
+                else:
+                    save(job)
+
+        tell(done, len(points))
+        with _runner(len(to_do), workers, scheduler) as run:
+            for outcome in run(valid_jobs()):
+                save(outcome)
+    return load_study(out)

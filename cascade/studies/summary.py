@@ -1,0 +1,72 @@
+"""A finished study for its reader: in the terminal, as JSON, and as files beside its points."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from cascade.files import atomic
+from cascade.report.console import console, number, table
+from cascade.studies.table import Study, write_csv
+
+__all__ = ["print_study", "to_json", "write_summary"]
+
+_MOST_ROWS = 30
+_MOST_REASONS = 5
+
+
+def write_summary(study: Study, maximise: Sequence[str], minimise: Sequence[str]) -> list[Path]:
+    """These are drawn from the saved points, so every run replaces them."""
+    names = ("table.csv", "pareto.csv", "feasibility.png", "trade_off.png")
+    paths = [study.folder / name for name in names]
+    write_csv(study.table, paths[0])
+    write_csv(study.pareto(maximise, minimise), paths[1])
+    figures = (study.feasibility_plot(), study.trade_off_plot(maximise, minimise))
+    for path, figure in zip(paths[2:], figures, strict=True):
+        with atomic(path) as partial:
+            figure.savefig(partial, dpi=150)
+    return paths
+
+
+def to_json(study: Study, maximise: Sequence[str], minimise: Sequence[str]) -> str:
+    rows = study.table.reset_index().astype(object)
+    summary = {
+        "format": 1,
+        "keys": study.keys,
+        "points": rows.where(rows.notna(), None).to_dict("records"),
+        "objectives": study.objectives(maximise, minimise),
+        "pareto": study.pareto(maximise, minimise).index.tolist(),
+    }
+    return json.dumps(summary, indent=1, allow_nan=False) + "\n"
+
+
+def _shown(cell: Any) -> str:
+    if isinstance(cell, float):
+        return number(None if pd.isna(cell) else cell, 5)
+    return "".join(c if c.isprintable() else " " for c in str(cell))
+
+
+def print_study(study: Study, maximise: Sequence[str], minimise: Sequence[str]) -> None:
+    out, rows = console(), study.table
+    counts = ", ".join(f"{n:,} {status}" for status, n in rows["status"].value_counts().items())
+    out.print(f"{len(rows):,} point{'s' * (len(rows) > 1)}: {counts}.")
+
+    objectives, front = study.objectives(maximise, minimise), study.pareto(maximise, minimise)
+    if len(front):
+        goals = (f"{'most' if up > 0 else 'least'} {name}" for name, up in objectives.items())
+        out.print(_shown(f"Pareto front, for the {', '.join(goals)}:"), new_line_start=True)
+        columns = list(dict.fromkeys([*study.keys, *objectives]))
+        cells = ([*map(_shown, row)] for row in front[columns].head(_MOST_ROWS).itertuples())
+        out.print(table(["point", *map(_shown, columns)], cells, left=0))
+        if len(front) > _MOST_ROWS:
+            out.print(f"... and {len(front) - _MOST_ROWS:,} more in pareto.csv")
+
+    others = rows[rows["status"] != "met"]
+    for point, row in others.head(_MOST_REASONS).iterrows():
+        where = ", ".join(f"{key} = {_shown(row[key])}" for key in study.keys)
+        out.print()
+        out.print(_shown(f"Point {point} ({where}), {row['status']}: {row['reason']}"))
+    if len(others) > _MOST_REASONS:
+        out.print(f"\nThe reasons for {len(others) - _MOST_REASONS:,} more are in table.csv.")

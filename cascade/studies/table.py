@@ -1,0 +1,125 @@
+"""A study's results, as a table and what is drawn from it."""
+
+import json
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from cascade.errors import InputError
+from cascade.files import atomic
+from cascade.results import Result
+from cascade.spec.problems import suggestion
+from cascade.studies.pareto import front_of
+from cascade.studies.store import Store
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+__all__ = ["Study", "load_study", "write_csv"]
+
+Names = str | Sequence[str]
+
+_ALWAYS = ("yield", "yield_low", "yield_high", "cost", "length_mm")
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    folder: Path
+    keys: tuple[str, ...]
+    table: pd.DataFrame = field(repr=False)
+    """One row a point: its keys, `status`, `reason`, and the figures of its first candidate."""
+
+    def result(self, point: int) -> Result:
+        """The whole result at one point, as `design` gives it."""
+        if point not in self.table.index:
+            raise InputError(f"there is no point {point}: they run from 0 to {len(self.table) - 1}")
+        if (status := self.table.at[point, "status"]) not in ("met", "missed"):
+            raise InputError(f"point {point} has no design: its status is {status}")
+        return Result.load(Store(self.folder).report_path(point))
+
+    def _known(self, column: str) -> str:
+        if column not in self.table:
+            raise InputError(
+                f"the study has no column {column!r}. {suggestion(column, self.table)}"
+            )
+        return column
+
+    def objectives(self, maximise: Names = (), minimise: Names = ()) -> dict[str, int]:
+        """1 for each column to maximise and -1 for each to minimise.
+
+        With none named: the yield if there is one, the cost and the length.
+        """
+        more, less = ([n] if isinstance(n, str) else list(n) for n in (maximise, minimise))
+        met = self.table[self.table["status"] == "met"]
+        if not (more or less):
+            more, less = ["yield"] * bool(met["yield"].notna().any()), ["cost", "length_mm"]
+        for name in more + less:
+            if name in more and name in less:
+                raise InputError(f"{name} cannot be both maximised and minimised")
+            if len(met) and pd.to_numeric(met[self._known(name)], errors="coerce").isna().all():
+                raise InputError(f"{name} holds no numbers, so it cannot be an objective")
+        return dict.fromkeys(more, 1) | dict.fromkeys(less, -1)
+
+    def _scores(self, objectives: dict[str, int]) -> pd.DataFrame:
+        """The points that meet their targets and have a number for every objective."""
+        met = self.table[self.table["status"] == "met"].reindex(columns=list(objectives))
+        return met.apply(pd.to_numeric, errors="coerce").dropna()
+
+    def pareto(self, maximise: Names = (), minimise: Names = ()) -> pd.DataFrame:
+        """The rows that meet their targets, and that no other such row beats on every objective."""
+        objectives = self.objectives(maximise, minimise)
+        scores = self._scores(objectives)
+        costs = scores.to_numpy(float) * -np.array(list(objectives.values()))
+        return self.table.loc[scores.index[front_of(costs)]]
+
+    def feasibility_plot(self, x: str | None = None, y: str | None = None) -> "Figure":
+        """Where the targets are met, over two columns. By default, the first two keys."""
+        from cascade.studies.plots import feasibility  # noqa: PLC0415 (matplotlib is slow to load)
+
+        rest = [key for key in (*self.keys, "status") if key not in (x, y)]
+        return feasibility(self.table, self._known(x or rest.pop(0)), self._known(y or rest.pop(0)))
+
+    def trade_off_plot(self, maximise: Names = (), minimise: Names = ()) -> "Figure":
+        """Each pair of objectives, with the Pareto front marked. A lone one faces the first key."""
+        from cascade.studies.plots import trade_off  # noqa: PLC0415
+
+        objectives = self.objectives(maximise, minimise)
+        shown = self.table.loc[self._scores(objectives).index]
+        return trade_off(shown, self.pareto(maximise, minimise).index, objectives, self.keys[0])
+
+
+def _cell(value: Any) -> Any:
+    return json.dumps(value, ensure_ascii=False) if isinstance(value, list | dict) else value
+
+
+def load_study(folder: str | os.PathLike[str]) -> Study:
+    """A saved study as it stands, even while it runs. Points not yet solved are `pending`."""
+    store = Store(Path(folder).absolute())
+    plan, count = store.plan(), 0
+    columns: dict[str, list[Any]] = {}
+    for count, values in enumerate(plan.points, 1):  # by column, as a dict a row is far larger
+        row = store.row(count - 1)
+        cells = dict(zip(plan.keys, map(_cell, values), strict=True))
+        cells |= {"status": row.status if row else "pending", "reason": row.reason if row else ""}
+        for name, cell in (cells | dict.fromkeys(_ALWAYS) | (row.figures if row else {})).items():
+            if name not in columns:
+                columns[name] = [np.nan] * len(plan.points)
+            columns[name][count - 1] = np.nan if cell is None else cell
+    table = pd.DataFrame(columns, pd.RangeIndex(count, name="point"))
+    return Study(store.folder, tuple(plan.keys), table)
+
+
+def _as_text(cell: Any) -> Any:
+    is_formula = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{cell}" if is_formula else cell
+
+
+def write_csv(table: pd.DataFrame, path: str | os.PathLike[str]) -> None:
+    """For a spreadsheet: text that it would run as a formula starts with an apostrophe."""
+    with atomic(Path(path)) as partial:
+        table.map(_as_text).rename(columns=_as_text).to_csv(partial, encoding="utf-8-sig")
