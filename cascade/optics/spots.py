@@ -168,17 +168,23 @@ def diffracted(batch: Batch, spots: Spots, axes: tuple[bool, bool], *, fine: boo
 def far_field_profile(
     batch: Batch, field: Field, axis: int, *, diffraction: bool = False
 ) -> tuple[Floats, Floats]:
-    """The first design's far field for a plot: angles in degrees, and intensity with a peak of 1."""
+    """The first design's far field for a plot: angles in degrees, and intensity with a peak of 1.
+
+    Both are empty if the beam is lost, or if `diffraction` is asked for and there is no integral.
+    """
     batch = batch.take(slice(1))
     if diffraction:
         for far in far_fields(batch, batch.launch([field]), axis, fine=True):
             cosines = far.start[0] + far.step[0] * np.arange(far.power.shape[1])
             return np.degrees(np.arcsin(cosines.clip(-1, 1))), far.power[0] / far.power[0].max()
-    paths = batch.trace(dense_rays(batch.source), [field], exit_only=True)
+        return np.empty(0), np.empty(0)
+    # Every eighth ray of the lattice draws the same curve to about 1% of its peak.
+    paths = batch.trace(dense_rays(batch.source)[:, ::8], [field], exit_only=True)
     angles = np.degrees(np.arcsin(paths.direction[0, 0, 0, axis][paths.passed[0, 0, 0]]))
     if not angles.size:
         return np.empty(0), np.empty(0)
     low, centre, high = np.quantile(angles, [0.12, 0.5, 0.88])
     reach = 2 * (high - low) + 1e-9
     counts, edges = np.histogram(angles, 161, (centre - reach, centre + reach))
-    return (edges[1:] + edges[:-1]) / 2, counts / counts.max()
+    smooth = np.convolve(counts, [1.0, 2.0, 1.0], "same")
+    return (edges[1:] + edges[:-1]) / 2, smooth / smooth.max()
