@@ -1,15 +1,49 @@
-"""The report as one web page, and as a fragment for a notebook."""
+"""The report as one web page that needs no other file, and as a fragment for a notebook."""
 
-from html import escape
+from collections.abc import Callable
+from functools import cache
 
-from cascade.results import Result
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from cascade.report import beam, comparison, layout, svg, tables, tolerances, wording
+from cascade.report.chart import Chart, NothingToPlot
+from cascade.report.console import number
+from cascade.results import Candidate, Result
 
 __all__ = ["notebook_html", "render_html"]
 
 
-def notebook_html(result: Result) -> str:
-    return f"<pre>{escape(result.to_json())}</pre>"
+def _attempt(
+    charts: Callable[[Result, Candidate], list[Chart]], result: Result, candidate: Candidate
+) -> list[Chart] | str:
+    """The charts, or why there are none."""
+    try:
+        return charts(result, candidate)
+    except NothingToPlot as reason:
+        return str(reason)
+
+
+@cache
+def _templates() -> Environment:
+    templates = Environment(
+        loader=PackageLoader("cascade.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.globals.update(
+        attempt=_attempt, beam=beam, comparison=comparison, layout=layout, number=number,
+        svg=svg, tables=tables, tolerances=tolerances, wording=wording,
+    )  # fmt: skip
+    return templates
 
 
 def render_html(result: Result) -> str:
-    return f'<!doctype html><meta charset="utf-8">{notebook_html(result)}'
+    """The whole report. Save it as UTF-8."""
+    return _templates().get_template("page.html").render(result=result)
+
+
+def notebook_html(result: Result) -> str:
+    """The verdict, the candidates and the first one's layout and checks, without scripts."""
+    return _templates().get_template("notebook.html").render(result=result)

@@ -1,0 +1,141 @@
+"""The report's plots as matplotlib figures.
+
+Each function takes a result and a candidate's rank, and returns a new figure that pyplot knows
+nothing of. If the result lacks what a plot shows, it raises `InputError` with the reason.
+"""
+
+import io
+import math
+import textwrap
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba
+from matplotlib.figure import Figure
+
+from cascade.report.beam import environment_charts, far_field_charts, scan_charts
+from cascade.report.chart import DASHES, GREY, INK, PALE, RED, Chart, Mark
+from cascade.report.comparison import trade_off_chart
+from cascade.report.layout import layout_charts
+from cascade.report.tolerances import as_built_charts, sensitivity_charts
+from cascade.results import Candidate, Result
+
+__all__ = [
+    "across_scan", "as_built", "environment", "far_field", "layout", "sensitivities", "trade_off",
+]  # fmt: skip
+
+_LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
+_STYLES: dict[str, dict[str, Any]] = {
+    "line": {"linewidth": 1.5},
+    "thin": {"linewidth": 0.6},
+    "dashed": {"linewidth": 1.1, "dashes": DASHES},
+    "dots": {"linestyle": "", "marker": "o", "markersize": 5},
+    "crosses": {"linestyle": "", "marker": "x", "markeredgewidth": 1.5},
+}
+
+
+class _Figure(Figure):
+    def _repr_png_(self) -> bytes:
+        """Jupyter shows a plain figure only once pyplot has been used."""
+        picture = io.BytesIO()
+        self.savefig(picture, format="png")
+        return picture.getvalue()
+
+
+def _draw_mark(axes: Axes, chart: Chart, mark: Mark) -> Artist:
+    x, y = chart.points(mark)
+
+    def write(words: str, at: int, shift: tuple[int, int], side: str) -> Artist:
+        placed: dict[str, Any] = {"xytext": shift, "textcoords": "offset points", "ha": side}
+        text = axes.annotate(words, (x[at], y[at]), size=8, clip_on=True, **placed, **_LITERAL)
+        text.set_in_layout(False)
+        return text
+
+    if mark.kind == "text":
+        starts = mark.anchor == "start"
+        return write(mark.label, 0, (3 * starts, 3), "left" if starts else "center")
+    for at, rank in enumerate(mark.ranks):
+        if rank in chart.clear_ranks:
+            write(str(rank), at, (0, 5), "center")
+    if mark.kind == "area":
+        face = to_rgba(mark.colour, 0.35)
+        return axes.fill(x, y, facecolor=face, edgecolor=mark.colour, label=mark.label)[0]
+    return axes.plot(x, y, color=mark.colour, label=mark.label, **_STYLES[mark.kind])[0]
+
+
+def _draw(axes: Axes, chart: Chart) -> None:
+    drawn = {mark.label: _draw_mark(axes, chart, mark) for mark in chart.marks}
+    axes.set(xlim=chart.spans[0], ylim=chart.spans[1], axisbelow=True)
+    axes.ticklabel_format(useOffset=False)
+    axes.tick_params(labelsize=8, colors=GREY)
+    axes.grid(color=PALE)
+    axes.set_title(chart.title, loc="left", size=10, **_LITERAL)
+    note = textwrap.wrap(chart.note, 110 if chart.to_scale else 55)
+    axes.set_xlabel("\n".join([chart.x_label, *note]), size=9, **_LITERAL)
+    axes.set_ylabel(chart.y_label, size=9, **_LITERAL)
+    if chart.x_names:
+        axes.set_xticks(range(len(chart.x_names)), chart.x_names)
+    if not chart.y_label:
+        axes.set_yticks([])
+    if chart.to_scale:
+        axes.set_aspect("equal")
+    if chart.legend:
+        handles = [drawn[mark.label] for mark in chart.legend]
+        axes.legend(handles=handles, fontsize=7, loc="upper left" if chart.to_scale else "best")
+
+
+def _figure(charts: Sequence[Chart], title: str, colour: str = INK) -> Figure:
+    across, width, height = min(len(charts), 3), 4.4, 3.5
+    if charts[0].to_scale:
+        (left, right), (bottom, top) = charts[0].spans
+        across, width, height = 1, 8.0, 1.2 + 7.2 * (top - bottom) / (right - left)
+    down = math.ceil(len(charts) / across)
+    figure = _Figure((across * width, down * height), layout="constrained")
+    figure.suptitle(title, color=colour, size=11, **_LITERAL)
+    for at, chart in enumerate(charts):
+        _draw(figure.add_subplot(down, across, at + 1), chart)
+    return figure
+
+
+def _of(charts: Callable[[Result, Candidate], list[Chart]], result: Result, rank: int) -> Figure:
+    candidate, title = result.candidate(rank), f"{result.system.name}, design {rank}"
+    if candidate.meets_targets:
+        return _figure(charts(result, candidate), title)
+    return _figure(charts(result, candidate), f"{title}: a MISS", RED)
+
+
+def layout(result: Result, rank: int = 1) -> Figure:
+    """Side and top views to one scale, with traced rays."""
+    return _of(layout_charts, result, rank)
+
+
+def far_field(result: Result, rank: int = 1) -> Figure:
+    """The profile on each axis, at the centre and the edge of the scan."""
+    return _of(far_field_charts, result, rank)
+
+
+def across_scan(result: Result, rank: int = 1) -> Figure:
+    """Each divergence over the scan against its limits, and a two-axis scan's pattern."""
+    return _of(scan_charts, result, rank)
+
+
+def as_built(result: Result, rank: int = 1) -> Figure:
+    """A histogram of each checked figure over the simulated builds."""
+    return _of(as_built_charts, result, rank)
+
+
+def sensitivities(result: Result, rank: int = 1) -> Figure:
+    """The tolerances that cost the most yield, and those that use the most margin."""
+    return _of(sensitivity_charts, result, rank)
+
+
+def environment(result: Result, rank: int = 1) -> Figure:
+    """Each divergence at the corners of temperature and wavelength."""
+    return _of(environment_charts, result, rank)
+
+
+def trade_off(result: Result, x: str = "length", y: str | None = None) -> Figure:
+    """Every candidate by two figures. By default `y` is the yield, if that tells them apart."""
+    return _figure([trade_off_chart(result, x, y)], result.system.name)
