@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from cascade.errors import InputError
 
 if TYPE_CHECKING:
-    from cascade.api import design, evaluate, load, load_report
+    from cascade.api import design, evaluate, load, load_report, tolerance
     from cascade.results import Candidate, Result
     from cascade.spec.system import System
 
@@ -25,6 +25,7 @@ __all__ = [
     "evaluate",
     "load",
     "load_report",
+    "tolerance",
 ]
 
 # Loaded on first use, so that `cascade --help` waits for no numerical library.

@@ -6,13 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from cascade.errors import InputError
+from cascade.manufacturing.budget import Budget
 from cascade.results import Result
-from cascade.solver.solve import retrace, solve, trace_fixed
+from cascade.solver.solve import budget_for, retrace, solve, trace_fixed
 from cascade.spec import loading
 from cascade.spec.problems import Problems
 from cascade.spec.system import System
 
-__all__ = ["design", "evaluate", "load", "load_report"]
+__all__ = ["design", "evaluate", "load", "load_report", "tolerance"]
 
 File = str | os.PathLike[str]
 
@@ -47,11 +48,28 @@ def load_report(path: File) -> Result:
     return Result.load(path)
 
 
+def _opened(subject: System | Result | File) -> System | Result:
+    if isinstance(subject, System | Result):
+        return subject
+    return load_report(subject) if Path(subject).suffix.lower() == ".json" else load(subject)
+
+
 def evaluate(subject: System | Result | File, seed: int = 0) -> Result:
     """Trace a system whose stages are all fixed, or the surfaces of a result or .json report.
 
     A result keeps its own seed.
     """
-    if not isinstance(subject, System | Result):
-        subject = load_report(subject) if Path(subject).suffix.lower() == ".json" else load(subject)
+    subject = _opened(subject)
     return retrace(subject) if isinstance(subject, Result) else trace_fixed(subject, _checked(seed))
+
+
+def tolerance(
+    subject: System | Result | File, wanted_yield: float, rank: int = 1, seed: int = 0
+) -> Budget:
+    """The loosest tolerances at which one candidate still reaches `wanted_yield`.
+
+    A system is designed first.
+    """
+    subject = _opened(subject)
+    result = subject if isinstance(subject, Result) else design(subject, max(rank, 10), seed)
+    return budget_for(result.system, result.candidate(rank), wanted_yield, _checked(seed))

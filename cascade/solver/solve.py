@@ -1,4 +1,4 @@
-"""The solver's two entries: design a system, or trace designs that are already fixed."""
+"""The solver's entries: design a system, or trace and tolerance designs that are fixed."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,18 +7,19 @@ import numpy as np
 
 from cascade.designs import Designs, assembly_of
 from cascade.errors import InputError
+from cascade.manufacturing.budget import Budget, loosest_tolerances
 from cascade.results import Blocker, Candidate, Result
 from cascade.solver.candidates import candidate_of, stage_results
 from cascade.solver.effort import Effort
 from cascade.solver.improve import best_of
 from cascade.solver.misses import nearest
 from cascade.solver.physics import forbidden
-from cascade.solver.proof import prove
+from cascade.solver.proof import method_for, prove
 from cascade.solver.ranking import ranked, why_first
 from cascade.solver.search import Search
 from cascade.spec.system import System
 
-__all__ = ["retrace", "solve", "trace_fixed"]
+__all__ = ["budget_for", "retrace", "solve", "trace_fixed"]
 
 MOST_CANDIDATES = 200
 
@@ -108,4 +109,16 @@ def retrace(result: Result) -> Result:
     blockers = () if fresh.meets_targets else result.blockers
     return replace(
         result, candidates=fresh.candidates, why_first=fresh.why_first, blockers=blockers
+    )
+
+
+def budget_for(system: System, candidate: Candidate, wanted_yield: float, seed: int) -> Budget:
+    assembly = assembly_of(system, candidate)
+    proofs = prove(assembly)
+    if not proofs[0].meets_targets:
+        raise InputError(
+            f"candidate {candidate.rank} misses its targets, so no tolerances give it a yield"
+        )
+    return loosest_tolerances(
+        assembly, method_for(proofs, assembly, rays_too=False), wanted_yield, seed
     )
