@@ -30,7 +30,7 @@ from cascade.spec.system import System
 
 __all__ = ["Width", "environment_charts", "far_field_charts", "scan_charts", "states"]
 
-_MOST_POINTS = 160
+_MOST_POINTS = 320
 _NO_BEAM = "No beam leaves this design, so there is none to plot."
 
 
@@ -84,9 +84,9 @@ def _profile(batch: Batch, field: Field, axis: int, diffraction: bool) -> tuple[
 def _curves(
     batch: Batch, axis: int, diffracts: bool
 ) -> Iterator[tuple[Field, bool, Floats, Floats]]:
-    """For the scan's centre and its far end: the profile that the report's figures come from."""
+    """For the scan's far end and its centre: the profile that the report's figures come from."""
     edge = (float(batch.scan_deg[0] > 0), float(batch.scan_deg[1] > 0))
-    for field in dict.fromkeys([(0.0, 0.0), edge]):
+    for field in dict.fromkeys([edge, (0.0, 0.0)]):
         for by_waves in [True] * diffracts + [False]:
             angles, power = _profile(batch, field, axis, by_waves)
             if angles.size:
@@ -104,7 +104,7 @@ def _far_field(system: System, candidate: Candidate, batch: Batch, axis: int) ->
     compared, marks = any(by_waves for _, by_waves, _, _ in curves), []
     for field, by_waves, angles, power in curves:
         shown = np.flatnonzero(np.abs(angles) <= 1.1 * reach)
-        shown = shown[:: 1 + len(shown) // (2 * _MOST_POINTS)]
+        shown = shown[:: 1 + len(shown) // _MOST_POINTS]
         place = "corner" if all(field) else "edge" if any(field) else "centre"
         words = [f"{place} of the scan"] * any(batch.scan_deg)
         words += ["diffraction" if by_waves else "rays alone"] * compared
@@ -120,7 +120,7 @@ def _far_field(system: System, candidate: Candidate, batch: Batch, axis: int) ->
     note = f"{number(width.of(candidate.metrics))} {width.label}"
     note += " at the centre of the scan" * any(batch.scan_deg)
     if rays and compared:
-        note += f" by diffraction; rays alone give {number(width.of(rays))}"
+        note += f" by diffraction; rays alone give {number(width.of(rays))} {width.unit}"
     measure, limit = system.measures("divergence")[axis], reach * width.per_degree
     if measure.kind == "level":
         marks.append(level(measure.level, GREY, f"{measure.label} level"))
@@ -179,11 +179,13 @@ def scan_charts(result: Result, candidate: Candidate) -> list[Chart]:
             yield Mark("line", x, y, colour, name * all(scanned))
             yield Mark("dots", x, y, colour)
 
+    lost = int(np.isnan(directions[:, along]).sum())
+    note = f"The beam is lost at {lost} of the {len(found)} places traced." * bool(lost)
     x_label, charts = f"{AXES[along]} direction of the beam (°)", []
     for width in (Width(result.system, axis) for axis in (1, 0)):
         traced = list(marks(1, width.axis, width.per_degree))
         chart = width.chart(x_label, traced, (middle - half, middle + half))
-        charts.append(replace(chart, title=f"{chart.title} across the scan"))
+        charts.append(replace(chart, title=f"{chart.title} across the scan", note=note))
     if all(scanned):
         pattern = tuple(marks(0, 1, 1.0))
         charts.append(Chart("Scan pattern", x_label, "vertical direction (°)", pattern))
@@ -201,7 +203,7 @@ def environment_charts(result: Result, candidate: Candidate) -> list[Chart]:
     if not candidate.environment:
         raise NothingToPlot("The system gives no range of temperature or wavelength.")
     found, charts = states(result.system, candidate), []
-    names = tuple(f"{celsius:g} °C\n{nm:g} nm" for celsius, nm, _ in found)
+    names = tuple(f"{celsius:g}°C\n{nm:g}nm" for celsius, nm, _ in found)
     span, places = (-0.5, len(found) - 0.5), range(len(found))
     series = [(False, BLUE, "")]
     if any(result.system.scan_deg):
@@ -218,6 +220,5 @@ def environment_charts(result: Result, candidate: Candidate) -> list[Chart]:
             for worst, colour, name in series
         ]
         chart = width.chart("", marks, span)
-        title = f"{chart.title} over the environment"
-        charts.append(replace(chart, title=title, x_span=span, x_names=names))
+        charts.append(replace(chart, x_span=span, x_names=names))
     return charts

@@ -44,7 +44,8 @@ def _yield(candidate: Candidate) -> float | None:
 
 def columns(result: Result) -> dict[str, Column]:
     """Those that mean something for this result, by the names that `plots.trade_off` takes."""
-    system, found = result.system, {}
+    system = result.system
+    found: dict[str, Column] = {}
     for axis in (1, 0):
         found[AXES[axis]] = _width(Width(system, axis), False)
         if any(system.scan_deg):

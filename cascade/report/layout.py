@@ -20,6 +20,8 @@ __all__ = ["layout_charts"]
 _RAYS = 12
 _RUN_ON = 0.2
 """How far rays are drawn past the last surface, as a share of the module's length."""
+_FLATTEST, _TALLEST = 0.2, 0.7
+"""The frame's height over its width."""
 
 
 def _half_aperture(surface: Surface[float], axis: int) -> tuple[float, Floats]:
@@ -32,7 +34,7 @@ def _half_aperture(surface: Surface[float], axis: int) -> tuple[float, Floats]:
 
 
 def _section(surface: Surface[float], axis: int, edge_mm: float = 0.0) -> Floats:
-    """[(z, height), point]: a cut through the vertex, run out flat from the aperture to `edge_mm`."""
+    """[(z, height), point]: a cut through the vertex, flat from the aperture out to `edge_mm`."""
     half, way = _half_aperture(surface, axis)
     along = np.linspace(-half, half, 33)
     depth = sag(surface, *np.outer(way, along))
@@ -89,7 +91,7 @@ def _rays(batch: Batch, axis: int, run_on_mm: float) -> Iterator[Mark]:
         bundles += [(1.0, ORANGE, "end of the scan"), (-1.0, GREEN, "start of the scan")]
     fields: list[Field] = [(0.0, at) if axis else (at, 0.0) for at, _, _ in bundles]
     paths = Batch.of(batch.source, surfaces).trace(_fan(batch.source.emitters[axis], axis), fields)
-    for at, (_, colour, label) in enumerate(bundles):
+    for at, (_, colour, label) in reversed(list(enumerate(bundles))):
         position, passed = paths.position_mm[0, at], paths.passed[0, at]
         beyond = position[-1] + run_on_mm * paths.direction[0, at, -1]
         points = np.concatenate([position, [beyond, np.full_like(beyond, np.nan)]])[:, [2, axis]]
@@ -114,7 +116,7 @@ def layout_charts(result: Result, candidate: Candidate) -> list[Chart]:
     # Both views share one frame, and so one scale.
     (left, right), (low, high) = Chart("", "", "", views[0].marks + views[1].marks).spans
     left, right = left + 0.04 * (right - left), right - 0.05 * (right - left)
-    half = max(-low, high) + 0.015 * (right - left)
-    half = max(half, 0.1 * (right - left))
-    spare = max(0.0, 2 * half / 0.6 - (right - left)) / 2
+    length = right - left
+    half = max(max(-low, high) + 0.015 * length, _FLATTEST * length / 2)
+    spare = max(0.0, 2 * half / _TALLEST - length) / 2
     return [replace(v, x_span=(left - spare, right + spare), y_span=(-half, half)) for v in views]

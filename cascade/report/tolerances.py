@@ -24,7 +24,7 @@ def _histogram(spread: AsBuilt, check: CheckResult, trials: int, scans: bool) ->
     marks = [Mark("area", edges.repeat(2), np.pad(shares.repeat(2), 1), BLUE)]
     marks += [upright(end, label="limit") for end in (check.min, check.max) if end is not None]
     if check.achieved is not None:
-        marks.append(upright(check.achieved, INK, "nominal"))
+        marks.append(upright(check.achieved, INK, "without errors"))
     title = _title(check.key, "", None).removesuffix(f" {check.unit}").capitalize()
     if scans and "divergence" in check.key:
         title += ", centre of the scan" if check.where == "centre" else ", worst in the scan"
