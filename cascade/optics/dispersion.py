@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 
-__all__ = ["FORMULAS"]
+__all__ = ["FORMULAS", "TERMS"]
 
 Formula = Callable[[Sequence[float], float], float]
 
@@ -44,3 +44,6 @@ FORMULAS: dict[str, Formula] = {
     "extended3": _series(0, 2, 4, -2, -4, -6, -8, -10, -12),
 }
 """Index from coefficients and a wavelength in µm. Each one's position is its number in an .agf."""
+
+TERMS = dict(zip(FORMULAS, (1, 6, 6, 6, 5, 3, 8, 4, 4, 5, 8, 10, 8, 9), strict=True))
+"""How many coefficients each formula takes."""

@@ -14,7 +14,7 @@ from cascade.optics.dispersion import FORMULAS
 __all__ = ["ROOM_C", "Material", "built_in", "name_key"]
 
 ROOM_C = 20.0
-"""The temperature at which prescriptions and catalogue indices hold."""
+"""The temperature at which prescriptions hold."""
 
 
 def _air_index(wavelength_um: float, temperature_c: float) -> float:
@@ -40,6 +40,8 @@ class Material:
     schott_thermal: tuple[float, ...] | None = None
     dn_dt_per_k: float | None = None
     expansion_per_k: float | None = None
+    reference_c: float = ROOM_C
+    """The temperature at which the formula holds."""
 
     @property
     def has_thermal_data(self) -> bool:
@@ -60,21 +62,23 @@ class Material:
             n = math.nan
         if not 1 <= n <= 6:
             raise InputError(f"{self.name}'s formula gives no real index at {wavelength_nm:g} nm")
-        warmer = temperature_c - ROOM_C
-        if warmer == 0:
-            return n
-        if not self.has_thermal_data:
+        if not self.has_thermal_data and temperature_c != ROOM_C:
             raise InputError(
                 f"{self.name} has no thermal data, so it cannot be traced at {temperature_c:g} °C. "
-                "Choose another material, or give "
-                "{index: ..., dn_dt_per_k: ..., expansion_per_k: ...}"
+                "Choose another material, or give it dn_dt_per_k and expansion_per_k"
             )
+        warmer = temperature_c - self.reference_c
+        if warmer == 0 or (self.schott_thermal is None and self.dn_dt_per_k is None):
+            return n
         drift = (self.dn_dt_per_k or 0.0) * warmer
         if self.schott_thermal:
             d0, d1, d2, e0, e1, edge = self.schott_thermal
-            band = (e0 + e1 * warmer) / (w**2 - math.copysign(edge**2, edge))
+            band = (e0 + e1 * warmer) / (w**2 - edge * abs(edge) or math.nan)
             drift = (n**2 - 1) / (2 * n) * warmer * (d0 + d1 * warmer + d2 * warmer**2 + band)
-        return (n * _air_index(w, ROOM_C) + drift) / _air_index(w, temperature_c)
+        n = (n * _air_index(w, self.reference_c) + drift) / _air_index(w, temperature_c)
+        if not 1 <= n <= 6:
+            raise InputError(f"{self.name}'s thermal data give no index at {temperature_c:g} °C")
+        return n
 
 
 def name_key(name: str) -> str:

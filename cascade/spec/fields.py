@@ -1,5 +1,6 @@
 """The kinds of value that a system file holds, in each form that people type them."""
 
+import os
 from collections.abc import Callable
 from typing import Annotated, Any, Generic, Literal, TypeVar, get_args
 
@@ -17,8 +18,9 @@ from cascade.optics.measures import Measure
 from cascade.spec.problems import suggestion
 
 __all__ = [
-    "AxisName", "Length", "MeasureName", "Name", "NonNegative", "NumberOrRange", "Pair", "PerAxis",
-    "Positive", "Scan", "Section", "choice", "one_or_more", "same_on_both",
+    "AxisName", "FileName", "Length", "MeasureName", "Name", "NonNegative", "Number",
+    "NumberOrRange", "Pair", "PerAxis", "Positive", "Scan", "Section", "choice", "one_or_more",
+    "same_on_both",
 ]  # fmt: skip
 
 T = TypeVar("T")
@@ -93,14 +95,21 @@ def _printable(name: str) -> str:
 Positive = Annotated[float, Field(gt=0)]
 NonNegative = Annotated[float, Field(ge=0)]
 Length = Annotated[float, Field(gt=0, le=100_000)]
-_Number = Annotated[float, Field(ge=-1e15, le=1e15)]
+Number = Annotated[float, Field(ge=-1e15, le=1e15)]
 Pair = Annotated[
-    tuple[_Number, _Number],
+    tuple[Number, Number],
     BeforeValidator(_pair, json_schema_input_type=float | tuple[float, float]),
     AfterValidator(_ordered),
 ]
 NumberOrRange = Annotated[Pair, _shortened(lambda ends: ends[0] if ends[0] == ends[1] else ends)]
 Name = Annotated[str, Field(min_length=1, max_length=200), AfterValidator(_printable)]
+FileName = Annotated[
+    str,
+    Field(min_length=1, max_length=1000),
+    BeforeValidator(lambda value: os.fspath(value) if isinstance(value, os.PathLike) else value),
+    AfterValidator(_printable),
+    AfterValidator(lambda path: path.replace("\\", "/")),  # as a file from Windows has them
+]
 MeasureName = Annotated[str, BeforeValidator(_measure), Field(examples=["fwhm", "1/e2", "d4sigma"])]
 _Axis = Literal["vertical", "horizontal", "both"]
 AxisName = Annotated[_Axis, choice(_Axis)]

@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, Field, ValidationError, field_validator
 
@@ -10,7 +10,8 @@ from cascade.errors import InputError
 from cascade.optics.materials import Material, name_key
 from cascade.optics.source import Source
 from cascade.spec.document import read_document
-from cascade.spec.fields import Name, Section
+from cascade.spec.fields import FileName, Name, Section, one_or_more
+from cascade.spec.library import Library
 from cascade.spec.manufacturing import (
     SOURCE,
     Environment,
@@ -20,8 +21,8 @@ from cascade.spec.manufacturing import (
     default_process_data,
     read_process_data,
 )
-from cascade.spec.materials import Library, MaterialSection
-from cascade.spec.problems import Problems, suggestion
+from cascade.spec.materials import MaterialSection
+from cascade.spec.problems import KeyPath, Problems, suggestion
 from cascade.spec.source import SourceSection
 from cascade.spec.stages import Slot, StageReader, StageSection
 from cascade.spec.system import System
@@ -30,13 +31,20 @@ from cascade.spec.targets import Limits, Target, TargetsSection
 __all__ = ["SystemFile", "from_document", "load"]
 
 MOST_STAGES = 24
+MOST_CATALOGUES = 32
 
 Model = TypeVar("Model", bound=BaseModel)
 
 _SOURCE_ONLY = {"pointing_deg", "divergence_pct"}
 
 
-class SystemFile(Section):
+class _Catalogues(Section):
+    catalogues: Annotated[
+        tuple[FileName, ...], Field(max_length=MOST_CATALOGUES), *one_or_more(FileName)
+    ] = ()
+
+
+class SystemFile(_Catalogues):
     """A Cascade system file."""
 
     format: int = 1
@@ -84,10 +92,23 @@ def _processes(
     return data, {name: p for name, p in data.processes.items() if name_key(name) in wanted}
 
 
+def _library(parts: dict[str, Any], folder: Path, problems: Problems) -> Library:
+    library = Library()
+    named = _sound(_Catalogues, {"catalogues": parts.get("catalogues", ())}) or _Catalogues()
+    for at, name in enumerate(named.catalogues):
+        with problems.at("catalogues", at):
+            library.add_catalogue(folder / name)
+    for at, entry in enumerate(_listed(parts, "materials")):
+        if section := _sound(MaterialSection, entry):
+            with problems.at("materials", at):
+                library.define(section)
+    return library
+
+
 def _check_material(
-    material: Material, source: Source, environment: Environment, problems: Problems, at: int
+    material: Material, source: Source, environment: Environment, problems: Problems, at: KeyPath
 ) -> None:
-    with problems.at("stages", at, "material"):
+    with problems.at(*at):
         for wavelength in (source.wavelength_nm, *(environment.wavelength_nm or ())):
             material.index(wavelength)
             for temperature in environment.temperature_c or ():
@@ -119,14 +140,14 @@ def _check_manufacturing(section: Manufacturing, slots: list[Slot], problems: Pr
         ("tolerances", [SOURCE, *(s.name for s in slots)]),
         ("compensators", lenses),
     ):
-        for name in getattr(section, key).keys() - known:
+        for name in sorted(getattr(section, key).keys() - known):
             cause = f"there is no such lens. {suggestion(name, known)}"
             problems.add(("manufacturing", key, name), cause)
     for name, tolerances in section.tolerances.items():
         allowed = type(tolerances).model_fields.keys() - _SOURCE_ONLY
         if name not in lenses:
             allowed = {"position_mm"} | (_SOURCE_ONLY if name == SOURCE else {"decentre_mm"})
-        for key in tolerances.given().keys() - allowed:
+        for key in sorted(tolerances.given().keys() - allowed):
             cause = f"does not apply to {name}. Choose from: {', '.join(sorted(allowed))}"
             problems.add(("manufacturing", "tolerances", name, key), cause)
 
@@ -157,19 +178,21 @@ def from_document(document: Any, folder: Path, problems: Problems, name: str = "
         problems.add(("environment", "wavelength_nm"), cause)
         environment = Environment()
 
-    own = [_sound(MaterialSection, entry) for entry in _listed(parts, "materials")]
-    library = Library(material for entry in own if entry and (material := entry.defined()))
-    entries, slots = _listed(parts, "stages"), []
+    library = _library(parts, folder, problems)
+    entries, slots, changes = _listed(parts, "stages"), [], []
     for at, entry in enumerate(entries[:MOST_STAGES]):
         if section := _sound(StageSection, entry):
-            slots.append(StageReader(section, ("stages", at), library, folder, problems).slot())
+            reader = StageReader(section, ("stages", at), library, folder, problems)
+            slots.append(reader.slot())
+            changes.append(reader.standalone)
+            place = ("stages", at, "file" if section.file else "material")
             for stage in slots[-1].options:
                 media = {
                     m for chosen in stage.materials or (None,) for m in stage.media(chosen) if m
                 }
                 for material in media:
                     if source:
-                        _check_material(material, source, environment, problems, at)
+                        _check_material(material, source, environment, problems, place)
                     if stage.made == "to order" and not any(
                         material.kind in p.cost for p in processes.values()
                     ):
@@ -190,7 +213,12 @@ def from_document(document: Any, folder: Path, problems: Problems, name: str = "
     )
     making = {k: v for k, v in written.get("manufacturing", {}).items() if k != "process_file"}
     making["process_data"] = process_data.model_dump(mode="json", exclude_none=True)
-    standalone = written | {"manufacturing": making, "materials": library.definitions()}
+    stages = [
+        {key: value for key, value in (entry | change).items() if value is not None}
+        for entry, change in zip(written["stages"], changes, strict=True)
+    ]
+    standalone = {key: value for key, value in written.items() if key != "catalogues"}
+    standalone |= {"stages": stages, "manufacturing": making, "materials": library.definitions()}
     return System(
         written["name"], source, tuple(slots), targets, whole.limits, manufacturing, environment,
         process_data, processes, standalone, written, folder,

@@ -9,7 +9,16 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from cascade.optics.materials import name_key
 from cascade.spec.document import read_document
-from cascade.spec.fields import Name, NonNegative, Pair, Positive, Section, choice, one_or_more
+from cascade.spec.fields import (
+    FileName,
+    Name,
+    NonNegative,
+    Pair,
+    Positive,
+    Section,
+    choice,
+    one_or_more,
+)
 from cascade.spec.materials import Kind
 from cascade.spec.problems import suggestion
 
@@ -112,7 +121,7 @@ class Manufacturing(Section):
     tolerances: dict[str, Tolerances] = {}
     compensators: dict[str, Compensators] = {}
     processes: Annotated[tuple[Name, ...], *one_or_more(Name)] = ()
-    process_file: Name | None = None
+    process_file: FileName | None = None
     process_data: ProcessData | None = None
     trials: int = Field(default=2000, ge=100, le=200_000)
     optimise_yield: bool = True

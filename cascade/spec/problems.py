@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from operator import itemgetter
 from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, ValidationError
@@ -100,7 +101,8 @@ class Problems:
         try:
             yield
         except InputError as error:
-            self.add(path, str(error))
+            for cause in str(error).splitlines():
+                self.add(self._as_written(path), cause)
 
     def validate(self, model: type[Model], data: Any, *path: str | int) -> Model | None:
         try:
@@ -124,7 +126,7 @@ class Problems:
         return written
 
     def raise_any(self) -> None:
-        messages = [message for _, message in sorted(set(self.found))]
+        messages = [message for _, message in sorted(dict.fromkeys(self.found), key=itemgetter(0))]
         if len(messages) > _MOST_SHOWN:
             messages[_MOST_SHOWN:] = [f"... and {len(messages) - _MOST_SHOWN} more"]
         if messages:

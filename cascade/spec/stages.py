@@ -1,6 +1,6 @@
 """An entry of `stages`, and the alternatives that it stands for."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -8,25 +8,27 @@ from pydantic import Field, create_model
 
 from cascade.errors import InputError
 from cascade.optics.materials import Material
-from cascade.optics.surface import FROM_BEAM, Surface
+from cascade.optics.surface import Surface
 from cascade.optics.types import SurfaceAxis
+from cascade.spec.faces import Aperture, FaceSection, SurfaceSection
 from cascade.spec.fields import (
     AxisName,
-    Length,
+    FileName,
     Name,
     NumberOrRange,
     Pair,
     PerAxis,
     Scan,
-    Section,
     choice,
     one_or_more,
 )
-from cascade.spec.materials import Library, MaterialEntry
+from cascade.spec.lenses import MOST_SURFACES, faces_of, listed, oriented
+from cascade.spec.library import Library
+from cascade.spec.materials import MaterialEntry
 from cascade.spec.problems import KeyPath, Problems, suggestion
 from cascade.stages import families
 from cascade.stages.base import Range, Stage
-from cascade.stages.element import Custom, Fixed
+from cascade.stages.element import Custom, Fixed, Imported
 from cascade.stages.scanner import Scanner
 
 __all__ = ["Slot", "StageReader", "StageSection"]
@@ -44,6 +46,7 @@ _COMMON = {
     "half_height_mm",
     "diameter_mm",
 }
+_FILE_KEYS = {"file", "file_surfaces", "glasses"}
 
 
 @dataclass(frozen=True)
@@ -55,38 +58,7 @@ class Slot:
     optional: bool = False
 
 
-class _Aperture(Section):
-    half_width_mm: Length | None = None
-    half_height_mm: Length | None = None
-    diameter_mm: Length | None = None
-
-    def halves(self, axis: SurfaceAxis) -> dict[str, Any]:
-        width, height = self.half_width_mm, self.half_height_mm
-        if self.diameter_mm and (width or height):
-            raise InputError("give diameter_mm, or half_width_mm and half_height_mm, but not both")
-        if self.diameter_mm:
-            width = height = self.diameter_mm / 2
-        if axis == "both":
-            if width and height and width != height:
-                raise InputError("a revolved surface is round: its half width and height are equal")
-            width = height = width or height
-        return {"half_width_mm": width or FROM_BEAM, "half_height_mm": height or FROM_BEAM}
-
-
-class FaceSection(_Aperture):
-    axis: AxisName | None = None
-    radius_mm: NumberOrRange | None = None
-    conic: NumberOrRange | None = None
-    aspheric: tuple[NumberOrRange, ...] = Field(default=(), max_length=9)
-    sweep_radius_mm: NumberOrRange | None = None
-
-    def numbers(self) -> dict[str, Range]:
-        given = {name: getattr(self, name) for name in ("radius_mm", "conic", "sweep_radius_mm")}
-        terms = {f"a{4 + 2 * i}": ends for i, ends in enumerate(self.aspheric)}
-        return {name: ends for name, ends in given.items() if ends is not None} | terms
-
-
-class _StageKeys(_Aperture):
+class _StageKeys(Aperture):
     name: Name
     type: Annotated[tuple[_Type, ...], Field(min_length=1), *one_or_more(_Type)]
     optional: bool = False
@@ -95,11 +67,16 @@ class _StageKeys(_Aperture):
         tuple[MaterialEntry, ...], Field(max_length=32), *one_or_more(MaterialEntry)
     ] = ()
     bounds: dict[str, Pair] = {}
-    model: Name | None = None
+    model: FileName | None = None
     front: FaceSection | None = None
     back: FaceSection | None = None
     tilt_deg: PerAxis[_Tilt] = PerAxis()
     scan_deg: Scan = PerAxis()
+    file: FileName | None = None
+    file_surfaces: tuple[int, int] | None = None
+    glasses: dict[str, MaterialEntry] = {}
+    surfaces: tuple[SurfaceSection, ...] = Field(default=(), min_length=2, max_length=MOST_SURFACES)
+    reversed: bool = False
 
 
 if TYPE_CHECKING:
@@ -112,10 +89,13 @@ else:  # each family's parameters are keys too
     )
 
 
-def _keys(family: type[Stage]) -> set[str]:
+def _keys(family: type[Stage], section: StageSection) -> set[str]:
     """The keys that mean something to a family."""
     if issubclass(family, Scanner):
         return _COMMON | {"scan_deg", *family.defaults}
+    if family is Fixed and (section.file or section.surfaces):
+        source = _FILE_KEYS if section.file else {"surfaces"}
+        return _COMMON | source | {"reversed", "tilt_deg", "working_distance_mm"}
     if issubclass(family, Fixed):
         return _COMMON | {
             "material",
@@ -149,28 +129,40 @@ class StageReader:
     library: Library
     folder: Path
     problems: Problems
+    standalone: dict[str, Any] = field(default_factory=dict)
+    """Filled by `slot`: the keys to change, or with None to drop, for the entry to stand alone."""
 
     def slot(self) -> Slot:
         kinds = [families()[name] for name in dict.fromkeys(self.section.type)]
         described = " or ".join(self.section.type)
-        for key in self.section.model_fields_set - set().union(*map(_keys, kinds)):
-            self.problems.add((*self.path, key), f"means nothing to a {described}. Remove it")
+        meaningful = set().union(*(_keys(family, self.section) for family in kinds))
+        whole = " that is given whole" if "reversed" in meaningful else ""
+        for key in sorted(self.section.model_fields_set - meaningful):
+            cause = f"means nothing to a {described} stage{whole}. Remove it"
+            self.problems.add((*self.path, key), cause)
         materials, options = self._materials(), []
         for family in kinds:
             with self.problems.at(*self.path):
                 options.append(self._stage(family, materials))
         known = {parameter.name for stage in options for parameter in stage.parameters}
-        for name in self.section.bounds.keys() - known if len(options) == len(kinds) else ():
+        for name in (
+            sorted(self.section.bounds.keys() - known) if len(options) == len(kinds) else ()
+        ):
             cause = f"is not a parameter of a {described}. {suggestion(name, sorted(known))}"
             self.problems.add((*self.path, "bounds", name), cause)
         return Slot(self.section.name, tuple(options), self.section.optional)
 
     def _materials(self) -> tuple[Material, ...]:
-        found = []
-        for entry in self.section.material:
-            with self.problems.at(*self.path, "material"):
-                found.append(self.library.resolve(entry))
-        return tuple(dict.fromkeys(found))
+        found: dict[str, Material] = {}
+        for at, entry in enumerate(self.section.material):
+            with self.problems.at(*self.path, "material", at):
+                material = self.library.resolve(entry)
+                if found.setdefault(material.name, material) != material:
+                    raise InputError(f"two materials are called {material.name}. Rename one")
+        if found:
+            entries = [self.library.entry(material) for material in found.values()]
+            self.standalone["material"] = entries if len(entries) > 1 else entries[0]
+        return tuple(found.values())
 
     def _ranges(self, names: list[str], faces: dict[str, Range]) -> dict[str, Range]:
         """The ranges given for `names`, whether as keys, on a face or under `bounds`."""
@@ -194,6 +186,8 @@ class StageReader:
             raise InputError(f"a {family.type}'s axis is {' or '.join(family.axes)}, not {axis}")
         if issubclass(family, Scanner):
             return self._scanner()
+        if family is Fixed and (section.file or section.surfaces):
+            return self._imported()
         if not section.material:
             raise InputError("has no material. Add one, such as material: PC")
         model = section.model and str(self.folder / section.model)
@@ -213,6 +207,31 @@ class StageReader:
             section.name, axis, (), bounds, optical_scan_deg=scan, **section.halves(axis)
         )
 
+    def _imported(self) -> Imported:
+        section, surfaces = self.section, self.section.surfaces
+        bounds = self._ranges(["working_distance_mm"], {})
+        stage = Imported(section.name, "both", bounds=bounds, tilt_deg=self._tilt_deg)
+        with self.problems.at(*self.path, "file" if section.file else "surfaces"):
+            if section.file:
+                path = self.folder / section.file
+                surfaces = listed(path, section.file_surfaces, section.glasses, self.library)
+            faces, behind = faces_of(surfaces, self.library)
+            self.standalone.update(dict.fromkeys(_FILE_KEYS))
+            self.standalone["surfaces"] = [
+                surface.model_dump(mode="json", exclude_defaults=True)
+                | ({"material": self.library.entry(material)} if material else {})
+                for surface, material in zip(surfaces, behind, strict=True)
+            ]
+            stage = replace(stage, faces=faces, behind=behind)
+        if not bounds:
+            raise InputError("a fixed element needs working_distance_mm. Add it")
+        return oriented(stage, section, section.axis, section.reversed) if stage.faces else stage
+
+    @property
+    def _tilt_deg(self) -> tuple[float, float]:
+        """Tilting in the vertical plane is turning about x."""
+        return self.section.tilt_deg.vertical or 0.0, self.section.tilt_deg.horizontal or 0.0
+
     def _element(self, stage: Fixed) -> Fixed:
         section = self.section
         sides = {"front": section.front or FaceSection(), "back": section.back or FaceSection()}
@@ -227,7 +246,7 @@ class StageReader:
             axis = face.axis or shared or ("both" if section.diameter_mm else "vertical")
             if axis == "both" and face.sweep_radius_mm:
                 raise InputError("sweep_radius_mm bends a cylinder, so its axis cannot be both")
-            sized = face if face.model_fields_set & _Aperture.model_fields.keys() else section
+            sized = face if face.model_fields_set & Aperture.model_fields.keys() else section
             faces.append(Surface[float](0.0, axis, **sized.halves(axis)))
             numbers |= {f"{side}_{name}": ends for name, ends in face.numbers().items()}
         bounds = self._ranges(["working_distance_mm", "thickness_mm", *numbers], numbers)
@@ -237,6 +256,4 @@ class StageReader:
         free = [name for name, (low, high) in list(bounds.items())[1:] if low < high]
         if free and not isinstance(stage, Custom):
             raise InputError(f"{free[0]} is a range, but the element is fixed. Write type: custom")
-        # Tilting in the vertical plane is turning about x.
-        tilt = (section.tilt_deg.vertical or 0.0, section.tilt_deg.horizontal or 0.0)
-        return replace(stage, bounds=bounds, faces=tuple(faces), tilt_deg=tilt)
+        return replace(stage, bounds=bounds, faces=tuple(faces), tilt_deg=self._tilt_deg)

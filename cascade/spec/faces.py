@@ -1,0 +1,74 @@
+"""The keys of one surface: a stage's `front` and `back`, or an entry of its `surfaces`."""
+
+from typing import Annotated, Any, Self
+
+from pydantic import Field, model_validator
+
+from cascade.errors import InputError
+from cascade.optics.surface import FLAT, FROM_BEAM, Surface
+from cascade.optics.types import SurfaceAxis
+from cascade.spec.fields import AxisName, Length, Number, NumberOrRange, Section
+from cascade.spec.materials import MaterialEntry
+from cascade.stages.base import Range
+
+__all__ = ["Aperture", "FaceSection", "SurfaceSection"]
+
+
+class Aperture(Section):
+    half_width_mm: Length | None = None
+    half_height_mm: Length | None = None
+    diameter_mm: Length | None = None
+
+    def halves(self, axis: SurfaceAxis) -> dict[str, Any]:
+        width, height = self.half_width_mm, self.half_height_mm
+        if self.diameter_mm and (width or height):
+            raise InputError("give diameter_mm, or half_width_mm and half_height_mm, but not both")
+        if self.diameter_mm:
+            width = height = self.diameter_mm / 2
+        if axis == "both":
+            if width and height and width != height:
+                raise InputError("a revolved surface is round: its half width and height are equal")
+            width = height = width or height
+        return {"half_width_mm": width or FROM_BEAM, "half_height_mm": height or FROM_BEAM}
+
+
+class FaceSection(Aperture):
+    axis: AxisName | None = None
+    radius_mm: NumberOrRange | None = None
+    conic: NumberOrRange | None = None
+    aspheric: tuple[NumberOrRange, ...] = Field(default=(), max_length=9)
+    sweep_radius_mm: NumberOrRange | None = None
+
+    def numbers(self) -> dict[str, Range]:
+        given = {name: getattr(self, name) for name in ("radius_mm", "conic", "sweep_radius_mm")}
+        terms = {f"a{4 + 2 * i}": ends for i, ends in enumerate(self.aspheric)}
+        return {name: ends for name, ends in given.items() if ends is not None} | terms
+
+
+class SurfaceSection(Aperture):
+    """A surface of a lens that is given whole, and the medium behind it. No material is air."""
+
+    axis: AxisName = "both"
+    radius_mm: Number | None = None
+    conic: Number = 0
+    aspheric: tuple[Number, ...] = Field(default=(), max_length=9)
+    sweep_radius_mm: Number | None = None
+    thickness_mm: Annotated[float, Field(ge=0, le=100_000)] | None = None
+    material: MaterialEntry | None = None
+
+    @model_validator(mode="after")
+    def _is_a_surface(self) -> Self:
+        if any(r is not None and abs(r) < 1e-4 for r in (self.radius_mm, self.sweep_radius_mm)):
+            raise ValueError("a radius cannot be under 0.0001 mm. Leave it out for a flat")
+        if self.axis == "both" and self.sweep_radius_mm:
+            raise ValueError("sweep_radius_mm bends a cylinder, so its axis cannot be both")
+        if self.material and self.thickness_mm == 0:
+            raise ValueError("a material's thickness must be more than 0")
+        self.halves(self.axis)
+        return self
+
+    def surface(self, z_mm: float) -> Surface[float]:
+        return Surface(
+            z_mm, self.axis, self.radius_mm or FLAT, self.conic, self.aspheric,
+            self.sweep_radius_mm or FLAT, **self.halves(self.axis),
+        )  # fmt: skip

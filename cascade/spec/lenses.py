@@ -1,0 +1,115 @@
+"""A lens that is given whole: from a Zemax file, or as a list of surfaces."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, replace
+from itertools import accumulate
+from pathlib import Path
+from typing import Any
+
+from cascade.errors import InputError
+from cascade.optics.materials import Material
+from cascade.optics.surface import FLAT, Surface
+from cascade.optics.types import SurfaceAxis
+from cascade.spec.faces import Aperture, SurfaceSection
+from cascade.spec.library import Library
+from cascade.spec.materials import MaterialSection
+from cascade.spec.problems import Problems, suggestion
+from cascade.stages.element import Imported
+from cascade.vendor.zmx import is_flat, read_lens, turned
+
+__all__ = ["MOST_SURFACES", "faces_of", "listed", "oriented"]
+
+MOST_SURFACES = 48
+
+
+def listed(
+    path: Path,
+    numbers: tuple[int, int] | None,
+    swaps: Mapping[str, MaterialSection],
+    library: Library,
+) -> tuple[SurfaceSection, ...]:
+    """A Zemax file as a stage's `surfaces`, with the glasses that `swaps` names replaced."""
+    faces, problems = read_lens(path, numbers), Problems(str(path))
+    if len(faces) > MOST_SURFACES:
+        raise InputError(f"{path}: has {len(faces)} lens surfaces. The limit is {MOST_SURFACES}")
+    names = [str(getattr(face.glass, "name", face.glass or "")).upper() for face in faces]
+    for name in swaps:
+        if name.upper() not in filter(None, names):
+            advice = suggestion(name, filter(None, names))
+            problems.add((), f"has no glass {name!r} for glasses to replace. {advice}")
+    chosen = {name.upper(): material for name, material in swaps.items()}
+    surfaces = []
+    for face, name, following in zip(faces, names, (*faces[1:], None), strict=True):
+        keys: dict[str, Any] = {
+            key: value
+            for key, value in asdict(face.shape).items()
+            if key in SurfaceSection.model_fields
+            and not (isinstance(value, float) and not math.isfinite(value))
+        }
+        if following:
+            keys["thickness_mm"] = round(following.shape.z_mm - face.shape.z_mm, 12)
+        if face.glass:
+            own = face.glass if isinstance(face.glass, str) else MaterialSection.keys_of(face.glass)
+            keys["material"] = chosen.get(name, own)
+        surface = problems.validate(SurfaceSection, keys, f"surface {face.number}")
+        if surface and surface.material:
+            try:
+                library.resolve(surface.material)
+            except InputError as error:
+                advice = f"To put another in its place, add glasses: {{{name}: ...}}"
+                problems.add((f"surface {face.number}",), f"{error}. {advice}")
+        surfaces += [surface] if surface else []
+    problems.raise_any()
+    return tuple(surfaces)
+
+
+def faces_of(
+    surfaces: Sequence[SurfaceSection], library: Library
+) -> tuple[tuple[Surface[float], ...], tuple[Material | None, ...]]:
+    """The surfaces in place, and the medium behind each."""
+    *inner, last = surfaces
+    if not surfaces[0].material or not inner[-1].material or last.material or last.thickness_mm:
+        raise InputError(
+            "must begin and end with a lens: give the first surface and the last but one a "
+            "material, and the last neither a material nor a thickness_mm"
+        )
+    gaps = [surface.thickness_mm for surface in inner if surface.thickness_mm is not None]
+    if len(gaps) < len(inner):
+        raise InputError("each surface but the last needs thickness_mm, the way to the next one")
+    places = accumulate(gaps, initial=0.0)
+    return (
+        tuple(surface.surface(z_mm) for surface, z_mm in zip(surfaces, places, strict=True)),
+        tuple(library.resolve(s.material) if s.material else None for s in surfaces),
+    )
+
+
+def _flipped(face: Surface[float], length_mm: float) -> Surface[float]:
+    radius, sweep = (r if r == FLAT else -r for r in (face.radius_mm, face.sweep_radius_mm))
+    return replace(
+        face,
+        z_mm=length_mm - face.z_mm,
+        radius_mm=radius,
+        aspheric=tuple(0.0 - term for term in face.aspheric),
+        sweep_radius_mm=sweep,
+    )
+
+
+def oriented(
+    lens: Imported, aperture: Aperture, axis: SurfaceAxis | None, is_reversed: bool
+) -> Imported:
+    """Turned so that its first cylinder has power on `axis`, and with `aperture` if that is set."""
+    faces, behind = lens.faces, lens.behind
+    own = next((face.axis for face in faces if face.axis != "both" and not is_flat(face)), "both")
+    if axis and (axis == "both") != (own == "both"):
+        fits = "both" if own == "both" else "vertical or horizontal"
+        raise InputError(f"this lens's axis can be {fits}, not {axis}. Change or remove it")
+    if axis and axis != own:
+        faces = tuple(map(turned, faces))
+    if is_reversed:
+        faces = tuple(_flipped(face, lens.faces[-1].z_mm) for face in reversed(faces))
+        behind = (*reversed(behind[:-1]), None)
+    if aperture.diameter_mm or aperture.half_width_mm or aperture.half_height_mm:
+        faces = tuple(replace(f, axis=axis or own) if is_flat(f) else f for f in faces)
+        faces = tuple(replace(face, **aperture.halves(face.axis)) for face in faces)
+    return replace(lens, axis=axis or own, faces=faces, behind=behind)
