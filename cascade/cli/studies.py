@@ -16,7 +16,8 @@ _FORMS = "Write KEY=A,B,C or KEY=LOW:HIGH:STEPS"
 
 
 def _sweep(options: list[str]) -> dict[str, Any]:
-    from ruamel.yaml import YAML, YAMLError
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import YAMLError
 
     from cascade.studies import Span
 

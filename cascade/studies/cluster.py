@@ -35,7 +35,9 @@ def _connected(address: str) -> Iterator[Any]:
         if not client.nthreads():
             logging.getLogger("cascade").warning("The cluster has no workers yet. Waiting for one.")
         yield client
-    except (dask.client.FutureCancelledError, dask.client.ClosedClientError) as error:
+    except Exception as error:  # what Dask raises depends on the call that was cut off
+        if client.status == "running":
+            raise
         raise ConnectionError(f"lost the Dask scheduler at {address}") from error
     finally:
         client.close()

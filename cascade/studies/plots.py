@@ -63,7 +63,7 @@ def feasibility(table: pd.DataFrame, x: str, y: str) -> Figure:
 def trade_off(
     met: pd.DataFrame, front: pd.Index, objectives: Mapping[str, int], key: str
 ) -> Figure:
-    pairs = list(combinations(objectives, 2))[:_MOST_PANELS] or [(key, *objectives)]
+    pairs = list(combinations(objectives, 2))[:_MOST_PANELS] or [(key, next(iter(objectives)))]
     figure = Figure((1.5 + 4.5 * len(pairs), 4.5), layout="constrained")
     if met.empty:
         figure.suptitle("No point meets its targets")

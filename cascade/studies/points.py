@@ -11,9 +11,12 @@ from cascade.solver.solve import solve
 from cascade.spec.loading import from_document
 from cascade.spec.problems import Problems
 
-__all__ = ["Figure", "Job", "Outcome", "Runner", "Status", "solve_point", "worker_died"]
+__all__ = ["SOLVED", "Figure", "Job", "Outcome", "Runner", "Status", "solve_point", "worker_died"]
 
 Status = Literal["met", "missed", "invalid", "failed"]
+SOLVED = ("met", "missed")
+"""The statuses of the points that have a report."""
+
 Figure = float | str | None
 
 
@@ -52,7 +55,8 @@ def _figures(result: Result) -> dict[str, Figure]:
         ("yield", "yield_low", "yield_high"), (making.yield_, *making.yield_interval), strict=True
     )
     figures: dict[str, Figure] = {name: value if making.trials else None for name, value in yields}
-    figures |= {"cost": making.cost, **first.metrics}
+    figures |= {"cost": making.cost, "pointing_error_deg": making.pointing_error_deg}
+    figures |= first.metrics
     for stage in first.stages:
         own: dict[str, Figure] = {"type": stage.type, "material": stage.material}
         own |= stage.parameters

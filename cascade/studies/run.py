@@ -14,7 +14,7 @@ from cascade.spec.problems import Problems
 from cascade.spec.system import System
 from cascade.studies.cluster import cluster_runner
 from cascade.studies.local import run_locally, usual_workers
-from cascade.studies.points import Job, Outcome, Runner
+from cascade.studies.points import SOLVED, Job, Outcome, Runner
 from cascade.studies.store import Plan, Store
 from cascade.studies.sweep import Vary, paths_of, points_of, varied
 from cascade.studies.table import Study, load_study
@@ -78,7 +78,7 @@ def study(
     with `top` and `seed`: by `workers` processes here, or through the Dask `scheduler` at an
     address. `progress` is told (done, total).
 
-    The same call again resumes: it solves only the points that are missing or that failed.
+    The same call again resumes: it takes up only the points that have no design yet.
     """
     _check(top, seed, workers, scheduler)
     system = system if isinstance(system, System) else load(system)
@@ -91,7 +91,7 @@ def study(
     store.check_fits(plan)
 
     with store.claimed(plan):
-        to_do = [n for n in numbers if not (row := store.row(n)) or row.status == "failed"]
+        to_do = [n for n in numbers if not (row := store.row(n)) or row.status not in SOLVED]
         done, tell = len(points) - len(to_do), progress or (lambda done, total: None)
 
         def save(outcome: Outcome) -> None:

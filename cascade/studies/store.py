@@ -85,7 +85,8 @@ class Store:
         if outcome.report:
             _write(self.report_path(outcome.point), outcome.report)
         row = Row(status=outcome.status, reason=outcome.reason, figures=dict(outcome.figures))
-        _write(self._row_path(outcome.point), row.model_dump_json() + "\n")
+        if row != self.row(outcome.point):
+            _write(self._row_path(outcome.point), row.model_dump_json() + "\n")
 
     def check_fits(self, plan: Plan) -> None:
         """Refuse a folder that holds anything but this very study."""

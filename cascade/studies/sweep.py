@@ -100,7 +100,7 @@ def _children(node: Any) -> dict[str, str | int]:
     if isinstance(node, dict):
         return {key: key for key in node}
     named = {e["name"]: at for at, e in enumerate(node) if isinstance(e, dict) and "name" in e}
-    return {str(at): at for at in range(len(node))} | named
+    return {**{str(at): at for at in range(len(node))}, **named}
 
 
 def _path(document: Any, key: str) -> KeyPath:

@@ -15,6 +15,7 @@ from cascade.files import atomic
 from cascade.results import Result
 from cascade.spec.problems import suggestion
 from cascade.studies.pareto import front_of
+from cascade.studies.points import SOLVED
 from cascade.studies.store import Store
 
 if TYPE_CHECKING:
@@ -38,7 +39,7 @@ class Study:
         """The whole result at one point, as `design` gives it."""
         if point not in self.table.index:
             raise InputError(f"there is no point {point}: they run from 0 to {len(self.table) - 1}")
-        if (status := self.table.at[point, "status"]) not in ("met", "missed"):
+        if (status := self.table.at[point, "status"]) not in SOLVED:
             raise InputError(f"point {point} has no design: its status is {status}")
         return Result.load(Store(self.folder).report_path(point))
 
@@ -71,7 +72,7 @@ class Study:
         return met.apply(pd.to_numeric, errors="coerce").dropna()
 
     def pareto(self, maximise: Names = (), minimise: Names = ()) -> pd.DataFrame:
-        """The rows that meet their targets, and that no other such row beats on every objective."""
+        """The rows that meet their targets, and that no other such row betters at no cost."""
         objectives = self.objectives(maximise, minimise)
         scores = self._scores(objectives)
         costs = scores.to_numpy(float) * -np.array(list(objectives.values()))
@@ -100,17 +101,17 @@ def _cell(value: Any) -> Any:
 def load_study(folder: str | os.PathLike[str]) -> Study:
     """A saved study as it stands, even while it runs. Points not yet solved are `pending`."""
     store = Store(Path(folder).absolute())
-    plan, count = store.plan(), 0
+    plan = store.plan()
     columns: dict[str, list[Any]] = {}
-    for count, values in enumerate(plan.points, 1):  # by column, as a dict a row is far larger
-        row = store.row(count - 1)
+    for point, values in enumerate(plan.points):  # by column, as a dict a row is far larger
+        row = store.row(point)
         cells = dict(zip(plan.keys, map(_cell, values), strict=True))
         cells |= {"status": row.status if row else "pending", "reason": row.reason if row else ""}
         for name, cell in (cells | dict.fromkeys(_ALWAYS) | (row.figures if row else {})).items():
             if name not in columns:
                 columns[name] = [np.nan] * len(plan.points)
-            columns[name][count - 1] = np.nan if cell is None else cell
-    table = pd.DataFrame(columns, pd.RangeIndex(count, name="point"))
+            columns[name][point] = np.nan if cell is None else cell
+    table = pd.DataFrame(columns, pd.RangeIndex(len(plan.points), name="point"))
     return Study(store.folder, tuple(plan.keys), table)
 
 
