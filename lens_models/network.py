@@ -71,8 +71,8 @@ def _mixing_order(size: int, rng: np.random.Generator) -> torch.Tensor:
 
 
 @torch.no_grad()
-def initialise(network: nn.Module, rng: np.random.Generator, *, as_identity: bool) -> None:
-    """Draw weights as torch does by default. With `as_identity`, every coupling starts idle."""
+def initialise(network: nn.Module, rng: np.random.Generator) -> None:
+    """Draw weights as torch does, but zero each last layer, so that every coupling starts idle."""
     for module in network.modules():
         if isinstance(module, PermuteRandom):
             module.perm.copy_(_mixing_order(len(module.perm), rng))
@@ -80,7 +80,7 @@ def initialise(network: nn.Module, rng: np.random.Generator, *, as_identity: boo
         elif isinstance(module, nn.Sequential):
             layers = [layer for layer in module if isinstance(layer, nn.Linear)]
             for layer in layers:
-                bound = 0.0 if as_identity and layer is layers[-1] else layer.in_features**-0.5
+                bound = 0.0 if layer is layers[-1] else layer.in_features**-0.5
                 for values in layer.parameters():
                     values.copy_(torch.from_numpy(rng.uniform(-bound, bound, values.shape)))
 

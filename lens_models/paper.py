@@ -14,14 +14,19 @@ from lens_models.model import Model
 from lens_models.network import build, initialise, run
 from lens_models.training import Progress, Rows, best_device
 
-__all__ = ["EPOCHS", "discrepancy", "inverse_mlp", "train_as_paper"]
+__all__ = ["EPOCHS", "discrepancy", "inverse_mlp", "paper_steps", "train_as_paper"]
 
 EPOCHS = 500
 _WIDTH = 256
 _NOISE_Y, _NOISE_Z = 5e-3, 2e-3
-# The paper gives neither its batch size nor its kernel's width.
+# The paper gives no batch size, no width for its kernel and no starting weights.
 _BATCH = 256
-_KERNEL_SIGMAS = (0.5, 1.0, 2.0)
+_KERNEL_SIGMAS = (1.0, 2.0, 4.0, 8.0)
+
+
+def paper_steps(rows: int, epochs: int) -> int:
+    """The optimiser's steps in that many epochs. An epoch's batches share out its odd rows."""
+    return epochs * max(1, rows // _BATCH)
 
 
 def discrepancy(first: torch.Tensor, second: torch.Tensor) -> torch.Tensor:
@@ -29,7 +34,8 @@ def discrepancy(first: torch.Tensor, second: torch.Tensor) -> torch.Tensor:
 
     def closeness(a: torch.Tensor, b: torch.Tensor) -> torch.Tensor:
         squares = a.square().sum(1)[:, None] + b.square().sum(1) - 2 * a @ b.T
-        kernels = [torch.exp(-squares.clamp(0, 15 * s**2 * 4) / (2 * s**2)) for s in _KERNEL_SIGMAS]
+        # Unclamped, distant pairs give subnormal numbers, which a CPU is slow with.
+        kernels = [torch.exp((squares / (-2 * s**2)).clamp(-30, 0)) for s in _KERNEL_SIGMAS]
         return torch.stack(kernels).mean()
 
     square = closeness(first, first) - 2 * closeness(first, second) + closeness(second, second)
@@ -47,6 +53,7 @@ def _losses(network: nn.Module, rows: Rows, generator: torch.Generator) -> torch
     labels = rows.labels + _NOISE_Y * normal(y)
     drawn = torch.cat([labels, normal(z) + _NOISE_Z * normal(z)], dim=1)
     back = run(network, drawn, rows.conditions, reverse=True)[0]
+    # Comparing [Y, Z] jointly makes Z independent of Y, as in Ardizzone et al. (2019).
     latent = discrepancy(torch.cat([y.detach(), z], dim=1), drawn)
     return torch.stack([mse_loss(y, labels), latent, discrepancy(back, rows.features)])
 
@@ -64,7 +71,8 @@ def train_as_paper(
     shape = card.architecture.model_copy(update={"width": _WIDTH, "activation": "relu"})
     card = scaled(card, train).model_copy(update={"architecture": shape})
     network = build(card)
-    initialise(network, rng, as_identity=False)
+    # From random couplings, the samples of X start beyond the kernel's reach and never return.
+    initialise(network, rng)
     network.to(device)
     rows, held_out = (Rows.of(card, table, rng, device) for table in (train, test))
     generator = torch.Generator(device).manual_seed(card.seed)
@@ -74,7 +82,7 @@ def train_as_paper(
     for epoch in range(epochs):
         order = torch.from_numpy(rng.permutation(len(rows))).to(device)
         seen = []
-        for batch in order.tensor_split(max(1, len(rows) // _BATCH)):
+        for batch in order.tensor_split(paper_steps(len(rows), 1)):
             losses = _losses(network, rows[batch], generator)
             optimiser.zero_grad()
             torch.autograd.backward(losses.sum())
@@ -98,7 +106,9 @@ def inverse_mlp(card: Card, train: Table) -> Callable[[Table], Table]:
     """A plain regression from labels to features. It averages the designs that share a label."""
     card = scaled(card, train)
     inputs = card.labels + card.conditions
-    mlp = MLPRegressor(hidden_layer_sizes=(_WIDTH, _WIDTH), max_iter=EPOCHS, random_state=card.seed)
+    mlp = MLPRegressor(
+        hidden_layer_sizes=(_WIDTH, _WIDTH), max_iter=EPOCHS, random_state=card.seed % 2**32
+    )
     mlp.fit(encoded(inputs, train), encoded(card.features, train))
 
     def invert(wanted: Table) -> Table:

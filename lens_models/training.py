@@ -66,7 +66,7 @@ def train(
     notes = {"recipe": "cascade", "steps": steps, "rows": len(table[card.labels[0].name])}
     card = scaled(card, table).model_copy(update={"training": notes})
     network = build(card)
-    initialise(network, rng, as_identity=True)
+    initialise(network, rng)
     network.to(device)
     rows, labels = Rows.of(card, table, rng, device), len(card.labels)
     weights = [values for values in network.parameters() if values.requires_grad]

@@ -6,15 +6,20 @@ from typing import Literal
 
 import numpy as np
 
+from cascade.optics.types import Floats
 from cascade.proposals.bench import Bench
+from cascade.proposals.plain import plain_bench
 from cascade.stages.terms import Columns, Term
 from lens_models.card import Architecture, Card, Column
 from lens_models.data import percentage_error
 from lens_models.model import Model
-from lens_models.paper import EPOCHS, train_as_paper
+from lens_models.paper import EPOCHS, inverse_mlp, paper_steps, train_as_paper
 from lens_models.training import Progress, train
 
-__all__ = ["Recipe", "card_for", "columns", "fit", "score", "train_variant", "with_scores"]
+__all__ = [
+    "Progress", "Recipe", "card_for", "columns", "error_scores", "fit", "mlp_for", "paper_steps",
+    "score", "train_variant", "with_scores",
+]  # fmt: skip
 
 Recipe = Literal["cascade", "paper"]
 
@@ -47,7 +52,7 @@ def card_for(bench: Bench, seed: int, recipe: Recipe = "cascade") -> Card:
         conditions=columns(variant.conditions, plain=plain),
         architecture=Architecture(blocks=bench.terms.blocks, width=48 if variant.source else 64),
         seed=seed,
-        about={"variant": variant.name},
+        about={"variant": variant.name, "plain": plain},
     )
 
 
@@ -61,6 +66,13 @@ def fit(
     return train(card, rows, steps or STEPS, progress)
 
 
+def error_scores(label: str, errors_pct: Floats) -> dict[str, float]:
+    """The mean and median of those that are numbers, as a card keeps them."""
+    known = errors_pct[np.isfinite(errors_pct)]
+    kinds = {"mean": np.mean, "median": np.median} if len(known) else {}
+    return {f"{label}_{kind}_error_pct": round(float(of(known)), 4) for kind, of in kinds.items()}
+
+
 def score(
     bench: Bench, invert: Callable[[Columns], Columns], held_out: Columns
 ) -> dict[str, float]:
@@ -71,8 +83,7 @@ def score(
     scores = {}
     for label in bench.variant.labels:
         errors = percentage_error(held_out[label.name], found[label.name])
-        scores[f"{label.name}_mean_error_pct"] = np.nanmean(errors)
-        scores[f"{label.name}_median_error_pct"] = np.nanmedian(errors)
+        scores |= error_scores(label.name, errors)
     scores["untraceable_pct"] = 100 * np.isnan(errors).mean()
     scores["out_of_range_pct"] = 100 * (1 - found["in_range"].mean())
     return {name: round(float(value), 4) for name, value in scores.items()} | {"rows": len(errors)}
@@ -86,6 +97,12 @@ def train_variant(
     bench: Bench, rows: Columns, held_out: Columns, *, seed: int = 0, recipe: Recipe = "cascade",
     steps: int | None = None, progress: Progress | None = None,
 ) -> Model:  # fmt: skip
+    bench = plain_bench(bench) if recipe == "paper" else bench
     model = fit(card_for(bench, seed, recipe), rows, held_out, recipe, steps, progress)
     rng = np.random.default_rng(seed)
     return with_scores(model, score(bench, lambda wanted: model.invert(wanted, rng), held_out))
+
+
+def mlp_for(bench: Bench, rows: Columns, seed: int) -> Callable[[Columns], Columns]:
+    """The paper's baseline: a regression from the labels to the features of `plain_bench`."""
+    return inverse_mlp(card_for(plain_bench(bench), seed, "paper"), rows)
