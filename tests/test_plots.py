@@ -88,6 +88,21 @@ def test_a_toroid_shows_its_profile_from_the_side_and_its_sweep_from_above():
     assert slope_deg(*rays(side, "rays"), 0).max() == pytest.approx(4 * 1.699 / 2, rel=1e-3)
 
 
+def test_a_stage_of_many_surfaces_has_glass_only_where_there_is_some():
+    surfaces = [
+        {"axis": "both", "radius_mm": 12, "thickness_mm": 2, "material": "N-BK7"},
+        {"axis": "both", "radius_mm": -9, "thickness_mm": 1, "material": "N-SF11"},
+        {"axis": "both", "thickness_mm": 4},
+        {"axis": "both", "thickness_mm": 1, "material": "N-BK7"},
+        {"axis": "both"},
+    ]
+    result = fixed(BEAM, {"working_distance_mm": 5, "diameter_mm": 4, "surfaces": surfaces})
+    side = charts(layout_charts, result)[0]
+    ends = [(z.min(), z.max()) for z, _ in marks(side, colour=GLASS)]
+    rim = 7 - (9 - math.sqrt(9**2 - 2**2))
+    assert np.array(ends) == pytest.approx(np.array([(5, 7), (rim, 8), (12, 13)]))
+
+
 def test_a_mirror_turns_the_rays_only_after_they_reach_it():
     mirror = {"type": "scanner", "working_distance_mm": 4, "diameter_mm": 3, "scan_deg": 30}
     top = charts(layout_charts, fixed(BEAM, mirror, PLATE))[1]

@@ -110,7 +110,9 @@ def layout_charts(result: Result, candidate: Candidate) -> list[Chart]:
     views = []
     for axis, name in ((1, "Side view"), (0, "Top view")):
         marks = (*_parts(assembly, axis), *_rays(assembly.batch, axis, run_on))
-        note = f"Cut through the {AXES[axis]} plane. The outer rays mark the beam's 1/e² edge."
+        note = f"Cut through the {AXES[axis]} plane."
+        if result.system.source.emitters[axis].is_gaussian:
+            note += " The outer rays mark the beam's 1/e² edge."
         note += " The mirror is unfolded." * bool(assembly.batch.mirror_scan_deg.any())
         views.append(Chart(name, "z (mm)", f"{'xy'[axis]} (mm)", marks, note, to_scale=True))
     # Both views share one frame, and so one scale.
