@@ -4,12 +4,15 @@ Scalars stay text until the schema says what they are, so a stage called `NO` or
 name, and `1e-3` and `"20"` are numbers. No tag is ever acted on.
 """
 
+import re
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 from ruamel.yaml import YAML
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
-from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
+from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
+from ruamel.yaml.reader import ReaderError
 
 from cascade.errors import InputError
 from cascade.files import read_text
@@ -30,8 +33,8 @@ def _compose(text: str, problems: Problems) -> Node | None:
     except MarkedYAMLError as error:
         line = error.problem_mark.line + 1
         if "\\t" in str(error.problem):
-            for number, content in enumerate(text.splitlines(), 1):
-                if "\t" in content.partition("#")[0]:
+            for number, content in enumerate(text.split("\n"), 1):
+                if number == line or "\t" in content.partition("#")[0]:
                     problems.add((), "has a tab, which YAML forbids. Use spaces", number)
         elif "depth" in str(error.problem):
             problems.add((), f"nests deeper than the limit of {MOST_DEPTH} levels", line)
@@ -42,20 +45,64 @@ def _compose(text: str, problems: Problems) -> Node | None:
                 else ""
             )
             advice = "Check the indentation, brackets, colons and quotes"
+            if "escape" in str(error.problem):
+                advice = "Write a path with / or in single quotes"
             problems.add((), f"is not YAML: {error.problem}{since}. {advice}", line)
-    except YAMLError as error:
+    except ReaderError as error:
+        line = text.count("\n", 0, error.position) + 1
+        problems.add((), f"has the control character {error.character:#04x}. Delete it", line)
+    except (YAMLError, AssertionError, OverflowError, ValueError) as error:
+        # ruamel lets the last three out for a %YAML version or a \U escape that does not exist.
         problems.add((), f"is not YAML: {str(error).splitlines()[0]}")
     else:
         return root
     return None
 
 
+def _is_split(whole: Node, fraction: Node) -> bool:
+    """Whether YAML has cut a number in two at its decimal comma."""
+    return (
+        isinstance(whole, ScalarNode)
+        and isinstance(fraction, ScalarNode)
+        and fraction.start_mark.index == whole.end_mark.index + 1
+        and re.fullmatch(r"[-+]?\d+,\d[\deE+-]*", f"{whole.value},{fraction.value}") is not None
+    )
+
+
+def _joined(whole: Node, fraction: Node) -> Node:
+    return ScalarNode(
+        whole.tag, f"{whole.value},{fraction.value}", whole.start_mark, fraction.end_mark
+    )
+
+
+def _items(node: SequenceNode) -> list[Node]:
+    """In [0,5, 12] the spacing tells the two kinds of comma apart. [1,5] is two numbers."""
+    gaps = (b.start_mark.index - a.end_mark.index for a, b in pairwise(node.value))
+    is_spaced, items = any(gap > 1 for gap in gaps), list[Node]()
+    for item in node.value:
+        is_split = is_spaced and items and _is_split(items[-1], item)
+        items.append(_joined(items.pop(), item) if is_split else item)
+    return items
+
+
+def _pairs(node: MappingNode) -> list[tuple[Node, Node]]:
+    """YAML reads {max: 2,6} as max: 2 and a key 6 without a value."""
+    pairs: list[tuple[Node, Node]] = []
+    for key, value in node.value:
+        if pairs and value.value == "" and _is_split(pairs[-1][1], key):
+            pairs[-1] = pairs[-1][0], _joined(pairs[-1][1], key)
+        else:
+            pairs.append((key, value))
+    return pairs
+
+
 def read_document(path: Path) -> tuple[Any, Problems]:
     """The file's contents, and its problems so far. Raises if it is not YAML at all."""
     lines: dict[KeyPath, int] = {}
     problems = Problems(str(path), lines)
-    root = _compose(read_text(path, MOST_BYTES), problems)
-    if root is None and not problems.found:
+    # Text that is pasted from a web page has no-break spaces, which look like any other.
+    root = _compose(read_text(path, MOST_BYTES).replace("\xa0", " "), problems)
+    if (root is None or root.value == "") and not problems.found:
         problems.add((), "is empty")
     problems.raise_any()
     budget = MOST_VALUES
@@ -70,18 +117,18 @@ def read_document(path: Path) -> tuple[Any, Problems]:
             )
         lines.setdefault(at, node.start_mark.line + 1)
         if isinstance(node, SequenceNode):
-            return [plain(item, (*at, i), depth + 1) for i, item in enumerate(node.value)]
+            return [plain(item, (*at, i), depth + 1) for i, item in enumerate(_items(node))]
         if not isinstance(node, MappingNode):
             return None if str(node.tag).endswith(":null") else node.value
         own: dict[str, Any] = {}
         merged: dict[str, Any] = {}
-        for key, value in node.value:
+        for key, value in _pairs(node):
             name, line = key.value if isinstance(key.value, str) else "?", key.start_mark.line + 1
             if name == "<<":
                 bases = plain(value, at, depth + 1)
                 for base in bases if isinstance(bases, list) else [bases]:
                     merged = (base if isinstance(base, dict) else {name: base}) | merged
-            elif name in own and not name[:1].isdigit():
+            elif name in own:
                 first = lines[*at, name]
                 problems.add((*at, name), f"is given twice, first on line {first}. Keep one", line)
             else:

@@ -1,6 +1,7 @@
 """The kinds of value that a system file holds, in each form that people type them."""
 
 import os
+import re
 from collections.abc import Callable
 from typing import Annotated, Any, Generic, Literal, TypeVar, get_args
 
@@ -10,6 +11,7 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    WithJsonSchema,
     WrapSerializer,
 )
 
@@ -19,8 +21,8 @@ from cascade.spec.problems import suggestion
 
 __all__ = [
     "AxisName", "FileName", "Length", "MeasureName", "Name", "NonNegative", "Number",
-    "NumberOrRange", "Pair", "PerAxis", "Positive", "Scan", "Section", "choice", "one_or_more",
-    "same_on_both",
+    "NumberOrRange", "Pair", "PerAxis", "Positive", "Scan", "Section", "Whole", "choice",
+    "one_or_more", "same_on_both",
 ]  # fmt: skip
 
 T = TypeVar("T")
@@ -35,11 +37,17 @@ def choice(options: Any) -> BeforeValidator:
     words = {name_key(word): word for word in get_args(options) or options}
 
     def match(value: Any) -> str:
-        if name_key(str(value)) not in words:
-            raise ValueError(f"{value!r} is not a choice. {suggestion(str(value), words.values())}")
-        return str(words[name_key(str(value))])
+        if not isinstance(value, str):
+            raise ValueError(f"must be one word. Choose from: {', '.join(words.values())}")
+        if name_key(value) not in words:
+            raise ValueError(f"{value[:60]!r} is not a choice. {suggestion(value, words.values())}")
+        return str(words[name_key(value)])
 
-    return BeforeValidator(match)
+    gap = r"[\s_-]*"
+    spelt = (gap.join(f"[{c}{c.upper()}]" for c in re.sub(r"\W", "", key)) for key in words)
+    loosely = {"type": "string", "pattern": f"^{gap}({'|'.join(spelt)}){gap}$"}
+    schema = WithJsonSchema({"anyOf": [{"enum": list(words.values())}, loosely]})
+    return BeforeValidator(match, json_schema_input_type=Annotated[str, schema])
 
 
 def _shortened(shorten: Callable[[Any], Any]) -> WrapSerializer:
@@ -57,7 +65,14 @@ def one_or_more(item: Any) -> tuple[BeforeValidator, WrapSerializer]:
     )
 
 
+def _whole(value: Any) -> Any:
+    is_scientific = isinstance(value, str) and re.fullmatch(r"[\d.]+[eE]\+?\d{1,2}", value)
+    return float(value) if is_scientific and value.count(".") < 2 else value
+
+
 def _pair(value: Any) -> Any:
+    if isinstance(value, dict):
+        raise ValueError("must be a number, or a range written as [low, high]")
     if not isinstance(value, list | tuple):
         return value, value
     if len(value) != 2:
@@ -73,7 +88,7 @@ def _ordered(ends: tuple[float, float]) -> tuple[float, float]:
 
 
 def _measure(value: Any) -> str:
-    text = str(value).casefold().replace("²", "2").replace("σ", "sigma")
+    text = str(value)[:60].casefold().replace("²", "2").replace("σ", "sigma")
     try:
         measure = Measure.named(name_key(text).replace("^", ""))
     except (KeyError, ValueError):
@@ -92,6 +107,7 @@ def _printable(name: str) -> str:
     return name
 
 
+Whole = Annotated[int, BeforeValidator(_whole)]
 Positive = Annotated[float, Field(gt=0)]
 NonNegative = Annotated[float, Field(ge=0)]
 Length = Annotated[float, Field(gt=0, le=100_000)]
@@ -123,21 +139,24 @@ class PerAxis(Section, Generic[T]):
         return (self.horizontal, self.vertical)[axis]
 
 
+def _one_value_for(axes: tuple[str, ...], item: Any) -> BeforeValidator:
+    def spread(value: Any) -> Any:
+        if value is None or isinstance(value, list | tuple):
+            raise ValueError("must be one full figure, or {vertical: ..., horizontal: ...}")
+        return value if isinstance(value, dict | PerAxis) else dict.fromkeys(axes, value)
+
+    return BeforeValidator(spread, json_schema_input_type=item | PerAxis[item])
+
+
 def same_on_both(item: Any) -> BeforeValidator:
     """A single value stands for both axes."""
-    return BeforeValidator(
-        lambda v: v if isinstance(v, dict | PerAxis) else {"vertical": v, "horizontal": v},
-        json_schema_input_type=item | PerAxis[item],
-    )
+    return _one_value_for(("vertical", "horizontal"), item)
 
 
 _ScanRange = Annotated[float, Field(ge=0, le=160)]
 Scan = Annotated[
     PerAxis[_ScanRange],
-    BeforeValidator(
-        lambda v: v if isinstance(v, dict | PerAxis) else {"horizontal": v},
-        json_schema_input_type=_ScanRange | PerAxis[_ScanRange],
-    ),
+    _one_value_for(("horizontal",), _ScanRange),
     _shortened(lambda scan: scan if scan.get("vertical") else scan.get("horizontal", 0)),
 ]
 """A full scan range: one number is horizontal."""

@@ -1,6 +1,7 @@
 """Finding a material by its name: the file's own, then its catalogues', then the built-in ones."""
 
 import difflib
+import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -100,6 +101,10 @@ class Library:
         return material
 
     def _advice(self, name: str) -> str:
+        if re.fullmatch(r"[\d.]+", name):
+            return f"For a refractive index, write {{index: {name}}}"
+        if "," in name:
+            return f"For a list of alternatives, write [{name}]"
         others = self._catalogued | self._own
         close = difflib.get_close_matches(name_key(name), others, n=4, cutoff=0.7)
         names = [others[key][0].name for key in close if others[key]]

@@ -31,20 +31,16 @@ from cascade.spec.targets import Limits, Target, TargetsSection
 __all__ = ["SystemFile", "from_document", "load"]
 
 MOST_STAGES = 24
+MOST_MATERIALS = 2000
 MOST_CATALOGUES = 32
 
 Model = TypeVar("Model", bound=BaseModel)
 
+_Files = Annotated[tuple[FileName, ...], Field(max_length=MOST_CATALOGUES), *one_or_more(FileName)]
 _SOURCE_ONLY = {"pointing_deg", "divergence_pct"}
 
 
-class _Catalogues(Section):
-    catalogues: Annotated[
-        tuple[FileName, ...], Field(max_length=MOST_CATALOGUES), *one_or_more(FileName)
-    ] = ()
-
-
-class SystemFile(_Catalogues):
+class SystemFile(Section):
     """A Cascade system file."""
 
     format: int = 1
@@ -55,7 +51,8 @@ class SystemFile(_Catalogues):
     limits: Limits = Limits()
     manufacturing: Manufacturing = Manufacturing()
     environment: Environment = Environment()
-    materials: tuple[MaterialSection, ...] = ()
+    materials: tuple[MaterialSection, ...] = Field(default=(), max_length=MOST_MATERIALS)
+    catalogues: _Files = ()
 
     @field_validator("format")
     @classmethod
@@ -65,12 +62,25 @@ class SystemFile(_Catalogues):
         return version
 
 
+class _Catalogues(Section):
+    catalogues: _Files = ()
+
+
 def _sound(model: type[Model], data: Any) -> Model | None:
     """One part of a document, if it is valid. The check of the whole reports it otherwise."""
     try:
         return model.model_validate(data)
     except ValidationError:
         return None
+
+
+def _salvaged(model: type[Model], data: Any) -> Model | None:
+    """The part without its invalid keys, so that a fault in one hides none in the others."""
+    try:
+        return model.model_validate(data)
+    except ValidationError as failure:
+        invalid = {error["loc"][0] for error in failure.errors() if error["loc"]}
+    return _sound(model, {k: v for k, v in data.items() if k not in invalid}) if invalid else None
 
 
 def _listed(document: dict[str, Any], key: str) -> list[Any]:
@@ -88,6 +98,7 @@ def _processes(
         if name_key(name) not in map(name_key, data.processes):
             cause = f"no process is called {name!r}. {suggestion(name, data.processes)}"
             problems.add(("manufacturing", "processes"), cause)
+            return data, dict(data.processes)
     wanted = {name_key(name) for name in section.processes or data.processes}
     return data, {name: p for name, p in data.processes.items() if name_key(name) in wanted}
 
@@ -98,7 +109,7 @@ def _library(parts: dict[str, Any], folder: Path, problems: Problems) -> Library
     for at, name in enumerate(named.catalogues):
         with problems.at("catalogues", at):
             library.add_catalogue(folder / name)
-    for at, entry in enumerate(_listed(parts, "materials")):
+    for at, entry in enumerate(_listed(parts, "materials")[:MOST_MATERIALS]):
         if section := _sound(MaterialSection, entry):
             with problems.at("materials", at):
                 library.define(section)
@@ -115,14 +126,19 @@ def _check_material(
                 material.index(wavelength, temperature)
 
 
-def _check_chain(
-    slots: list[Slot], source: Source, targets: tuple[Target, ...], problems: Problems
-) -> None:
-    scans, names = source.scan_deg, {SOURCE}
+def _check_names(slots: list[Slot], problems: Problems) -> None:
+    names = {SOURCE}
     for at, slot in enumerate(slots):
         if slot.name in names:
             problems.add(("stages", at, "name"), f"the name {slot.name!r} is taken. Choose another")
         names.add(slot.name)
+
+
+def _check_scans(
+    slots: list[Slot], source: Source, targets: tuple[Target, ...], problems: Problems
+) -> None:
+    scans = source.scan_deg
+    for at, slot in enumerate(slots):
         for stage in slot.options:
             if any(stage.scan_deg) and any(scans):
                 cause = "the beam is already scanned, by the source or another scanner. Keep one"
@@ -135,7 +151,7 @@ def _check_chain(
 
 
 def _check_manufacturing(section: Manufacturing, slots: list[Slot], problems: Problems) -> None:
-    lenses = [slot.name for slot in slots if any(s.made != "mirror" for s in slot.options)]
+    lenses = [slot.name for slot in slots if {s.made for s in slot.options} != {"mirror"}]
     for key, known in (
         ("tolerances", [SOURCE, *(s.name for s in slots)]),
         ("compensators", lenses),
@@ -162,10 +178,10 @@ def from_document(document: Any, folder: Path, problems: Problems, name: str = "
     parts = document if isinstance(document, dict) else {}
     described = _sound(SourceSection, parts.get("source"))
     source = described.resolve(problems) if described else None
-    asked = _sound(TargetsSection, parts.get("targets", {})) or TargetsSection()
+    asked = _salvaged(TargetsSection, parts.get("targets", {})) or TargetsSection()
     targets = asked.resolve(described is None or described.is_in_fwhm, problems)
-    environment = _sound(Environment, parts.get("environment", {})) or Environment()
-    manufacturing = _sound(Manufacturing, parts.get("manufacturing", {})) or Manufacturing()
+    environment = _salvaged(Environment, parts.get("environment", {})) or Environment()
+    manufacturing = _salvaged(Manufacturing, parts.get("manufacturing", {})) or Manufacturing()
     process_data, processes = _processes(manufacturing, folder, problems)
     if (
         source
@@ -181,8 +197,9 @@ def from_document(document: Any, folder: Path, problems: Problems, name: str = "
     library = _library(parts, folder, problems)
     entries, slots, changes = _listed(parts, "stages"), [], []
     for at, entry in enumerate(entries[:MOST_STAGES]):
-        if section := _sound(StageSection, entry):
-            reader = StageReader(section, ("stages", at), library, folder, problems)
+        if section := _salvaged(StageSection, entry):
+            is_whole = section.model_fields_set == set(entry)
+            reader = StageReader(section, ("stages", at), library, folder, problems, is_whole)
             slots.append(reader.slot())
             changes.append(reader.standalone)
             place = ("stages", at, "file" if section.file else "material")
@@ -201,9 +218,11 @@ def from_document(document: Any, folder: Path, problems: Problems, name: str = "
                             f"{material.kind}. Allow another"
                         )
                         problems.add(("stages", at, "material"), cause)
-    if source and len(slots) == len(entries):
-        _check_chain(slots, source, targets, problems)
+    if entries and len(slots) == len(entries):
+        _check_names(slots, problems)
         _check_manufacturing(manufacturing, slots, problems)
+        if source and all(slot.options for slot in slots):
+            _check_scans(slots, source, targets, problems)
     problems.raise_any()
     if whole is None or source is None:
         raise InputError(f"{problems.origin}: is not a system file")

@@ -16,6 +16,7 @@ from cascade.spec.fields import (
     Pair,
     Positive,
     Section,
+    Whole,
     choice,
     one_or_more,
 )
@@ -123,7 +124,7 @@ class Manufacturing(Section):
     processes: Annotated[tuple[Name, ...], *one_or_more(Name)] = ()
     process_file: FileName | None = None
     process_data: ProcessData | None = None
-    trials: int = Field(default=2000, ge=100, le=200_000)
+    trials: Whole = Field(default=2000, ge=100, le=200_000)
     optimise_yield: bool = True
     rank_by: Annotated[RankBy, choice(RankBy)] = "yield"
     coating_reflectance_pct: _Percent = 0.5

@@ -18,15 +18,26 @@ __all__ = ["KeyPath", "Problems", "suggestion"]
 KeyPath = tuple[str | int, ...]
 Model = TypeVar("Model", bound=BaseModel)
 
-_MOST_SHOWN = 40
+_MOST_SHOWN, _MOST_READ = 40, 200
 _BOUNDS = {"gt": "more than", "ge": "at least", "lt": "less than", "le": "at most"}
+_WRONG_KIND = ("_type", "_parsing", "_from_float")
+_KINDS = {
+    "float": "must be a number", "int": "must be a whole number", "bool": "must be true or false",
+    "string": "must be text", "tuple": "must be a list, such as [a, b]",
+}  # fmt: skip
+_UNITS = {
+    "mm": "mm", "nm": "nm", "um": "µm", "m": "m", "deg": "degrees", "mrad": "mrad", "c": "°C",
+    "pct": "per cent", "fraction": "parts of 1",
+}  # fmt: skip
+_NUMBER = r"[-+]?(?:\d+(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d+)?+"
+_DASHES = ("\N{MINUS SIGN}", "\N{EN DASH}")
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:
     """The likely spelling of `word`, or else every choice."""
     choices = {name.casefold(): name for name in known}
     starts = [name for name in choices if name.startswith(f"{word.casefold()}_")]
-    close = starts or difflib.get_close_matches(word.casefold(), choices, n=1)
+    close = starts or difflib.get_close_matches(word.casefold()[:60], choices, n=1)
     if close:
         return f"Did you mean {choices[close[0]]}?"
     return f"Choose from: {', '.join(choices.values())}"
@@ -46,38 +57,57 @@ def _keys_at(model: type[BaseModel], path: KeyPath) -> list[str]:
     return [entry.alias or name for name, entry in model.model_fields.items()]
 
 
-def _not_a_number(text: str) -> str:
-    if re.fullmatch(r"[-+]?[\d.]+,\d+", text):
-        return f"{text} has a comma. Write a decimal point, and no separator between thousands"
-    if number := re.fullmatch(r"([-+±]?[\d.]+(?:[eE][-+]?\d+)?)\s*[^\d\s.].*", text):
-        return f"write {number[1]} alone, not {text!r}: the key sets the unit"
+def _not_a_number(text: str, path: KeyPath) -> str:
+    if re.fullmatch(r"[-+]?[\d.]+[, ']\d+(?:[.eE][-+]?\d+)?", text):
+        return f"{text} is not one number. Write a decimal point, and nothing between thousands"
+    if text.startswith(("±", "+/-", "+-")):
+        return "write the number without ±. A tolerance holds either way; a scan is the full range"
+    if text.startswith(_DASHES):
+        return f"{text} starts with a dash from a word processor. Type a plain minus, -"
+    if ends := re.fullmatch(
+        rf"({_NUMBER})\s*(?:[-{''.join(_DASHES)}]|\.\.+|to)\s*({_NUMBER})", text
+    ):
+        return f"{text} is not a number. A range is written [{ends[1]}, {ends[2]}]"
+    if re.fullmatch(rf"{_NUMBER}\s*[^\d\s.].*", text):
+        units = [_UNITS.get(str(step).rpartition("_")[2]) for step in reversed(path)]
+        unit = next((f", in {unit}" for unit in units if unit), "")
+        return f"{text!r} has a unit. Write the number alone{unit}"
     return f"must be a finite number, not {text!r}"
 
 
+def _unknown_key(key: str, given: Any, known: list[str]) -> str:
+    if ":" in key:
+        return f"put a space after the colon, as in {key.replace(':', ': ')}"
+    if given is None and key.casefold() not in known:
+        return "unknown key. If it is a further value of the key before, write a list: [a, b]"
+    return f"unknown key. {suggestion(key, known)}"
+
+
 def _cause(error: ErrorDetails, model: type[BaseModel]) -> str:
-    kind, given, key = error["type"], error["input"], str((error["loc"] or ("",))[-1])
+    kind, given, path = error["type"], error["input"], error["loc"]
     context = error.get("ctx", {})
     if kind == "extra_forbidden":
-        if key[:1].isdigit():
-            return "this looks like a decimal comma, which splits a number. Write a decimal point"
-        if ":" in key:
-            return f"put a space after the colon, as in {key.replace(':', ': ')}"
-        return f"unknown key. {suggestion(key, _keys_at(model, error['loc'][:-1]))}"
+        return _unknown_key(str(path[-1]), given, _keys_at(model, path[:-1]))
     if kind == "missing":
         return "is missing. Add it"
-    if kind in ("value_error", "assertion_error"):
-        return str(context["error"])
     if given is None:
         return "has no value. Give one, or remove the key"
+    if kind in ("value_error", "assertion_error"):
+        return str(context["error"])
     if kind in ("float_parsing", "finite_number"):
-        return _not_a_number(str(given).strip())
+        return _not_a_number(str(given).strip()[:60], path)
     if kind in ("model_type", "dict_type"):
-        return f"must hold keys and values, such as {{{_keys_at(model, error['loc'])[0]}: ...}}"
+        keys = ", ".join(_keys_at(model, path)[:5]) if kind == "model_type" else "a name"
+        return f"must hold keys with values. Write key: value, for a key such as {keys}"
+    if kind in ("too_long", "too_short"):
+        limit = context.get("max_length") or context["min_length"]
+        return f"must have at {'most' if kind == 'too_long' else 'least'} {limit:,} entries"
     for name, words in _BOUNDS.items():
         if name in context:
-            return f"must be {words} {context[name]:,.10g}, not {given}"
-    cause = error["msg"].replace("Input should", "must").replace("Tuple", "the list")
-    return cause.replace("tuple", "list") + (f", not {given!r}" if isinstance(given, str) else "")
+            return f"must be {words} {context[name]:,.10g}, not {str(given)[:60]}"
+    cause = _KINDS.get(kind.partition("_")[0]) if kind.endswith(_WRONG_KIND) else None
+    cause = cause or error["msg"].replace("Input should", "must")
+    return cause + (f", not {given[:60]!r}" if isinstance(given, str) else "")
 
 
 @dataclass
@@ -91,7 +121,7 @@ class Problems:
     def add(self, path: KeyPath, cause: str, line: int | None = None) -> None:
         nearest = (path[:depth] for depth in range(len(path), -1, -1))
         line = line or next((self.lines[known] for known in nearest if known in self.lines), 0)
-        key = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in path)
+        key = "".join(f"[{step}]" if isinstance(step, int) else f".{step[:60]}" for step in path)
         place = f"{self.origin}, line {line}" if line else self.origin
         self.found.append((line, ": ".join(filter(None, (place, key.lstrip("."), cause)))))
 
@@ -108,7 +138,7 @@ class Problems:
         try:
             return model.model_validate(data)
         except ValidationError as failure:
-            errors = failure.errors()
+            errors = failure.errors()[:_MOST_READ]
             for error in errors:
                 place = error["loc"]
                 # A list whose only entries were refused is not worth a second message.
@@ -118,16 +148,17 @@ class Problems:
             return None
 
     def _as_written(self, path: KeyPath) -> KeyPath:
-        """Without the positions in a list that the schema made from a single value."""
+        """Without the positions in a list, or the axes, that the schema made of a single value."""
         written: KeyPath = ()
         for step in path:
-            if not (isinstance(step, int) and self.lines and (*written, step) not in self.lines):
+            is_made = isinstance(step, int) or step in ("vertical", "horizontal")
+            if not (is_made and self.lines and (*written, step) not in self.lines):
                 written += (step,)
         return written
 
     def raise_any(self) -> None:
         messages = [message for _, message in sorted(dict.fromkeys(self.found), key=itemgetter(0))]
         if len(messages) > _MOST_SHOWN:
-            messages[_MOST_SHOWN:] = [f"... and {len(messages) - _MOST_SHOWN} more"]
+            messages[_MOST_SHOWN:] = ["... and more"]
         if messages:
             raise InputError("\n".join(messages))

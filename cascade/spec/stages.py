@@ -1,5 +1,6 @@
 """An entry of `stages`, and the alternatives that it stands for."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -129,6 +130,8 @@ class StageReader:
     library: Library
     folder: Path
     problems: Problems
+    is_whole: bool = True
+    """False if invalid keys were taken out of `section`, so that what it lacks is no news."""
     standalone: dict[str, Any] = field(default_factory=dict)
     """Filled by `slot`: the keys to change, or with None to drop, for the entry to stand alone."""
 
@@ -137,17 +140,16 @@ class StageReader:
         described = " or ".join(self.section.type)
         meaningful = set().union(*(_keys(family, self.section) for family in kinds))
         whole = " that is given whole" if "reversed" in meaningful else ""
-        for key in sorted(self.section.model_fields_set - meaningful):
+        for key in sorted(self.section.model_fields_set - meaningful) if self.is_whole else ():
             cause = f"means nothing to a {described} stage{whole}. Remove it"
             self.problems.add((*self.path, key), cause)
         materials, options = self._materials(), []
         for family in kinds:
-            with self.problems.at(*self.path):
+            with self.problems.at(*self.path) if self.is_whole else suppress(InputError):
                 options.append(self._stage(family, materials))
+        is_built = self.is_whole and len(options) == len(kinds)
         known = {parameter.name for stage in options for parameter in stage.parameters}
-        for name in (
-            sorted(self.section.bounds.keys() - known) if len(options) == len(kinds) else ()
-        ):
+        for name in sorted(self.section.bounds.keys() - known) if is_built else ():
             cause = f"is not a parameter of a {described}. {suggestion(name, sorted(known))}"
             self.problems.add((*self.path, "bounds", name), cause)
         return Slot(self.section.name, tuple(options), self.section.optional)

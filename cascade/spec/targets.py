@@ -99,7 +99,10 @@ class TargetsSection(Section):
                     "the source is not given as a FWHM, so this must name its own measure. "
                     "Add width: fwhm, 1/e2, d4sigma, or a share of power like 86.5%",
                 )
-            targets[stem] = _target(key, TargetSection.model_construct(**dict(given)), given)
+            target = _target(key, TargetSection.model_construct(**dict(given)), given)
+            if target.unit != "mm" and target.window[0] >= 180:
+                problems.add(("targets", key), "asks for 180° or more. Check the figure's unit")
+            targets[stem] = target
         return tuple(targets.values())
 
 

@@ -1,0 +1,40 @@
+"""A system as it was understood, for its author to compare with what was meant."""
+
+from collections.abc import Iterator
+
+from cascade.optics.materials import Material
+from cascade.optics.surface import FLAT
+from cascade.spec.system import System
+from cascade.stages.base import Stage
+from cascade.stages.element import Imported
+
+__all__ = ["summary"]
+
+
+def _medium(material: Material | None, wavelength_nm: float) -> str:
+    return f"{material.name} (n = {material.index(wavelength_nm):.4f})" if material else "air"
+
+
+def _details(stage: Stage, wavelength_nm: float) -> Iterator[str]:
+    if stage.materials:
+        yield " or ".join(_medium(material, wavelength_nm) for material in stage.materials)
+    for parameter in stage.parameters:
+        yield f"{parameter.name} {parameter.low:g}" + f" to {parameter.high:g}" * parameter.is_free
+    if isinstance(stage, Imported):
+        for face, material in zip(stage.faces, stage.behind, strict=True):
+            shape = "flat" if face.radius_mm == FLAT else f"radius {face.radius_mm:g} mm"
+            medium = _medium(material, wavelength_nm)
+            yield f"surface at {face.z_mm:g} mm: {shape} ({face.axis}), then {medium}"
+
+
+def summary(system: System) -> list[str]:
+    source = system.source
+    across, up = (emitter.fwhm_deg for emitter in source.emitters)
+    lines = [
+        f"source: {source.wavelength_nm:g} nm, FWHM {up:.4g}° vertical, {across:.4g}° horizontal"
+    ]
+    for slot in system.slots:
+        for stage in slot.options:
+            lines.append(f"{slot.name}: {stage.type}" + ", optional" * slot.optional)
+            lines += [f"  {detail}" for detail in _details(stage, source.wavelength_nm)]
+    return [*lines, f"targets: {', '.join(target.key for target in system.targets) or 'none'}"]
