@@ -11,7 +11,17 @@ from cascade.solver.solve import solve
 from cascade.spec.loading import from_document
 from cascade.spec.problems import Problems
 
-__all__ = ["SOLVED", "Figure", "Job", "Outcome", "Runner", "Status", "solve_point", "worker_died"]
+__all__ = [
+    "SOLVED",
+    "Figure",
+    "Job",
+    "Outcome",
+    "Runner",
+    "Status",
+    "solve_point",
+    "stopped_by",
+    "worker_died",
+]
 
 Status = Literal["met", "missed", "invalid", "failed"]
 SOLVED = ("met", "missed")
@@ -70,15 +80,19 @@ def _why_missed(result: Result) -> str:
     return " ".join(dict.fromkeys(reasons)) or "No design was found."
 
 
-def solve_point(job: Job) -> Outcome:
+def stopped_by(error: Exception, point: int) -> Outcome:
     """Whatever goes wrong becomes the point's status, so that the other points go on."""
+    if isinstance(error, InputError):
+        return Outcome(point, "invalid", str(error))
+    return Outcome(point, "failed", f"{type(error).__name__}: {error}")
+
+
+def solve_point(job: Job) -> Outcome:
     try:
         result = solve(from_document(job.document, job.folder, Problems("")), job.top, job.seed)
         figures, report = _figures(result), result.to_json()
-    except InputError as error:
-        return Outcome(job.point, "invalid", str(error))
     except Exception as error:
-        return Outcome(job.point, "failed", f"{type(error).__name__}: {error}")
+        return stopped_by(error, job.point)
     if result.meets_targets:
         return Outcome(job.point, "met", "", figures, report)
     return Outcome(job.point, "missed", _why_missed(result), figures, report)

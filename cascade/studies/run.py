@@ -14,7 +14,7 @@ from cascade.spec.problems import Problems
 from cascade.spec.system import System
 from cascade.studies.cluster import cluster_runner
 from cascade.studies.local import run_locally, usual_workers
-from cascade.studies.points import SOLVED, Job, Outcome, Runner
+from cascade.studies.points import SOLVED, Job, Outcome, Runner, stopped_by
 from cascade.studies.store import Plan, Store
 from cascade.studies.sweep import Vary, paths_of, points_of, varied
 from cascade.studies.table import Study, load_study
@@ -44,8 +44,8 @@ def _jobs(system: System, plan: Plan) -> Callable[[int], Job | Outcome]:
         document = varied(system.written, paths, plan.points[point])
         try:
             variant = from_document(document, system.folder, Problems(""))
-        except InputError as error:
-            return Outcome(point, "invalid", str(error))
+        except Exception as error:
+            return stopped_by(error, point)
         return Job(point, variant.document, system.folder, plan.top, plan.seed)
 
     return job
