@@ -79,6 +79,13 @@ def test_force_clears_the_earlier_result_and_keeps_what_is_the_users(two, tmp_pa
     assert names(tmp_path) == sorted([*(p.name for p in fresh), edited.name, "design_2_notes.csv"])
 
 
+def test_a_file_that_only_looks_like_ours_is_kept_and_pointed_out(tmp_path, caplog):
+    (tmp_path / "design_7.zmx").write_text("mine")
+    write_bundle(module("cylinders"), tmp_path, force=True)
+    assert (tmp_path / "design_7.zmx").read_text() == "mine"
+    assert "design_7.zmx is not part of this result" in caplog.text
+
+
 def test_an_emptied_folder_is_free_again(tmp_path):
     for path in export_files(module("tilted"), tmp_path, "csv"):
         with pytest.raises(cascade.InputError, match="already exists"):

@@ -54,7 +54,7 @@ def test_the_printed_equation_and_table_both_give_the_sag(kind, tmp_path):
     formula = " ".join(text[text.index("sag") + 3 : text.index("R=")].split()).split(",")[0]
     formula = formula.translate(str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹", "0123456789")).replace("√", "sqrt")
     formula = re.sub(r"([xyrR)])(\d+)", r"\1**\2", re.sub(r"([)\d]) ([xyr])", r"\1*\2", formula))
-    across = [float(x) for x in re.findall(r"z at x = ([.\d]+)", text)] or [0]
+    across = [float(x) for x in re.findall(r"z\(x=([.\d]+)", text)] or [0]
     rows = [line.split() for line in text.splitlines() if re.fullmatch(r"[-.\d ]*\d *", line)]
     assert len(rows) > 6
     for at, *sags in np.array(rows, float):

@@ -74,7 +74,10 @@ def export_files(
     folder, names, identity = Path(folder), _chosen(formats), _identity(result)
     check_writable(folder)
     earlier = other_results_files(folder, identity)
-    refuse(earlier, force=force)
+    if earlier and not force:
+        raise InputError(
+            f"{folder} holds another result. Choose another place, or replace it with --force"
+        )
     if folder / _REPORTS["json"] in earlier:  # it may be the very report that was read
         names.append("json")
     files: dict[str, bytes] = {}
@@ -90,12 +93,15 @@ def export_files(
     return store(folder, identity, files, force=force)
 
 
+def _zemax_files(folder: Path) -> list[Path]:
+    return [path for end in ("zmx", "agf") for path in folder.glob(f"design_[0-9]*.{end}")]
+
+
 def check_free(folder: Path, *, force: bool) -> None:
     """Refuse now whatever would stop `write_bundle` after the solve."""
     check_writable(folder)
     paths = [folder / name for name in _REPORTS.values()]
-    paths += [path for end in ("zmx", "agf") for path in folder.glob(f"design_[0-9]*.{end}")]
-    refuse([*paths, *other_results_files(folder, None)], force=force)
+    refuse([*paths, *_zemax_files(folder), *other_results_files(folder, None)], force=force)
 
 
 def write_bundle(result: Result, folder: Path, *, force: bool) -> list[Path]:
@@ -107,4 +113,7 @@ def write_bundle(result: Result, folder: Path, *, force: bool) -> list[Path]:
             files |= _design(Module.of(result, rank), "zemax")
         except InputError as error:
             log.warning("%s", error)
-    return store(folder, _identity(result), files, force=force)
+    written = store(folder, _identity(result), files, force=force)
+    for path in sorted(set(_zemax_files(folder)) - set(written)):
+        log.warning("%s is not part of this result, and was left as it is", path)
+    return written

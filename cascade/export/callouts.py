@@ -78,9 +78,7 @@ def material_lines(module: Module, part: Part, piece: Piece) -> Iterator[str]:
     yield f"0/ {_NONE}    1/ {_NONE}    2/ {_NONE}"
     if part.made == "in stock":
         yield "A given part: its real outline may differ"
-        yield f"Toleranced as if by {part.making.process}"
-    else:
-        yield f"Process: {part.making.process}"
+    yield f"Process assumed: {part.making.process}"
 
 
 def note_lines(module: Module, part: Part) -> Iterator[str]:

@@ -73,7 +73,7 @@ def _sag_rows(face: Face) -> Iterator[list[str]]:
     along_x, along_y = curved_axes(s)
     if along_x and along_y and s.axis != "both":
         xs = sag_stations(s.half_width_mm, 4)
-        yield ["y", *(f"z at x = {exact(x)}" for x in xs)]
+        yield ["y", *(f"z(x={exact(x)})" for x in xs)]
         for y in sag_stations(s.half_height_mm, 16):
             yield [exact(y), *(f"{z + 0.0:.6f}" for z in sag(s, np.array(xs), y))]
     elif along_x or along_y:
@@ -94,7 +94,7 @@ def _sag_sheet(module: Module, part: Part, piece: Piece) -> tuple[Sheet, str]:
             for column, cell in enumerate(row):
                 weight = "normal" if number else "bold"
                 x = left + 16 + 23.5 * column
-                sheet.text(x, y, cell, 8, 22 if column else 14, ha="right", weight=weight)
+                sheet.text(x, y, cell, 8, 21 if column else 14, ha="right", weight=weight)
             y -= 4.6
     signs = (
         "z is measured from each surface's own vertex, and is positive in the direction of the "

@@ -58,7 +58,9 @@ class Sheet:
         """Wrapped lines from `y` down. Returns the height of the next."""
         letters = int(room / (0.52 * size * _POINT_MM))
         for line in lines:
-            for part in textwrap.wrap(line, letters, subsequent_indent="   ") or [""]:
+            for part in textwrap.wrap(
+                line, letters, subsequent_indent="   ", break_on_hyphens=False
+            ) or [""]:
                 self.text(x, y, part, size, room, **style)
                 y -= 1.4 * size * _POINT_MM
         return y
