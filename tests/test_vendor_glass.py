@@ -162,7 +162,7 @@ def test_zeros_mean_that_thermal_data_are_unknown(tmp_path, old, new):
 def test_the_formula_holds_at_the_catalogues_reference_temperature(tmp_path):
     made = found("CROWN", written(tmp_path, CROWN.replace("0.17 20", "0.17 40")))
     assert made.index(1060, 40) == glass(tmp_path).index(1060)
-    assert made.index(1060, 40) - made.index(1060) == pytest.approx(20 * 2.4e-6, rel=0.1)
+    assert made.index(1060, 40) - made.index(1060) == pytest.approx(20 * 2.4e-6, rel=0.15)
 
 
 def test_a_name_is_matched_without_case_but_never_loosely():

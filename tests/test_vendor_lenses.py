@@ -246,7 +246,7 @@ def test_configurations_that_leave_the_lens_alone_are_read(read):
         ("CURV 0.1", "", "has no CURV line"),
         ("DISZ 3", "DISZ -3", "surface 1.thickness_mm: must be at least 0"),
         ("DISZ 3", "DISZ INFINITY", "DISZ needs a number"),
-        ("DISZ 3", "", "thickness must be more than 0"),
+        ("DISZ 3", "", "thickness must be at least"),
         ("DISZ 12", "GLAS N-BK7", "surface 2 .* must begin and end in air"),
         ("DISZ INFINITY", "GLAS WATER", "surface 0 .* must begin and end in air"),
         ("GLAS", "COMM", "has no glass"),

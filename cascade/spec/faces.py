@@ -11,7 +11,12 @@ from cascade.spec.fields import AxisName, Length, Number, NumberOrRange, Section
 from cascade.spec.materials import MaterialEntry
 from cascade.stages.base import Range
 
-__all__ = ["Aperture", "FaceSection", "SurfaceSection"]
+__all__ = ["LEAST_MM", "MOST_MM", "Aperture", "FaceSection", "SurfaceSection"]
+
+LEAST_MM = 1e-4
+"""The smallest thickness or radius."""
+MOST_MM = 10_000
+"""The largest gap or thickness."""
 
 
 class Aperture(Section):
@@ -50,20 +55,20 @@ class SurfaceSection(Aperture):
 
     axis: AxisName = "both"
     radius_mm: Number | None = None
-    conic: Number = 0
+    conic: Number = 0.0
     aspheric: tuple[Number, ...] = Field(default=(), max_length=9)
     sweep_radius_mm: Number | None = None
-    thickness_mm: Annotated[float, Field(ge=0, le=100_000)] | None = None
+    thickness_mm: Annotated[float, Field(ge=0, le=MOST_MM)] | None = None
     material: MaterialEntry | None = None
 
     @model_validator(mode="after")
     def _is_a_surface(self) -> Self:
-        if any(r is not None and abs(r) < 1e-4 for r in (self.radius_mm, self.sweep_radius_mm)):
-            raise ValueError("a radius cannot be under 0.0001 mm. Leave it out for a flat")
+        if any(r is not None and abs(r) < LEAST_MM for r in (self.radius_mm, self.sweep_radius_mm)):
+            raise ValueError(f"a radius cannot be under {LEAST_MM:g} mm. Leave it out for a flat")
         if self.axis == "both" and self.sweep_radius_mm:
             raise ValueError("sweep_radius_mm bends a cylinder, so its axis cannot be both")
-        if self.material and self.thickness_mm == 0:
-            raise ValueError("a material's thickness must be more than 0")
+        if self.material and self.thickness_mm is not None and self.thickness_mm < LEAST_MM:
+            raise ValueError(f"a material's thickness must be at least {LEAST_MM:g} mm")
         self.halves(self.axis)
         return self
 

@@ -26,13 +26,14 @@ class _Entry:
     source: Material | Glass
 
     def material(self) -> Material:
-        if isinstance(self.source, Material):
-            return self.source
-        material = self.source.material()
-        problems = Problems(f"{self.source.records['NM'].path}, line {self.source.line}")
-        problems.validate(MaterialSection, MaterialSection.keys_of(material))
+        """Through the file's own schema, so that it reads back from a report exactly."""
+        source, problems = self.source, Problems(self.name)
+        if isinstance(source, Glass):
+            problems = Problems(f"{source.records['NM'].path}, line {source.line}")
+            source = source.material()
+        section = problems.validate(MaterialSection, MaterialSection.keys_of(source))
         problems.raise_any()
-        return material
+        return (section and section.defined()) or source
 
     def __str__(self) -> str:
         line = f" (line {self.source.line})" if isinstance(self.source, Glass) else ""

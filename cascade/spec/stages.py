@@ -11,7 +11,7 @@ from cascade.errors import InputError
 from cascade.optics.materials import Material
 from cascade.optics.surface import Surface
 from cascade.optics.types import SurfaceAxis
-from cascade.spec.faces import Aperture, FaceSection, SurfaceSection
+from cascade.spec.faces import LEAST_MM, MOST_MM, Aperture, FaceSection, SurfaceSection
 from cascade.spec.fields import (
     AxisName,
     FileName,
@@ -113,9 +113,11 @@ def _keys(family: type[Stage], section: StageSection) -> set[str]:
 def _check_range(name: str, ends: Range) -> None:
     if name == "working_distance_mm" and ends[0] < 0:
         raise InputError(f"an air gap cannot be negative, but this is {ends[0]:g} mm")
-    if name == "thickness_mm" and ends[0] <= 0:
-        raise InputError(f"a thickness must be more than 0, not {ends[0]:g} mm")
-    if name.endswith("radius_mm") and ends[0] <= 0 <= ends[1]:
+    if name == "thickness_mm" and ends[0] < LEAST_MM:
+        raise InputError(f"a thickness must be at least {LEAST_MM:g} mm, not {ends[0]:g}")
+    if name in ("working_distance_mm", "thickness_mm") and ends[1] > MOST_MM:
+        raise InputError(f"must be at most {MOST_MM:,} mm, not {ends[1]:g}")
+    if name.endswith("radius_mm") and ends[0] < LEAST_MM and ends[1] > -LEAST_MM:
         raise InputError(
             "a radius cannot be 0, or range across it. Leave it out for a flat, or keep to one sign"
         )
