@@ -90,9 +90,15 @@ def test_another_spelling_gives_the_same_system(load, change):
     assert load(edited(change)).document == load(CLEAN).document
 
 
-@pytest.mark.parametrize("name", ["NO", "001", "1e3", "Linse Ä", "激光"])
+@pytest.mark.parametrize("name", ["NO", "001", "1e3", "Linse Ä", "激光\u3000一", "👩\u200d🔬"])
 def test_a_name_stays_as_typed(load, name):
     assert load(edited(("name: H", f"name: {name}"))).slots[1].name == name
+
+
+def test_a_name_that_comes_from_the_files_own_is_one_that_a_report_can_hold(tmp_path):
+    path = tmp_path / f"{'a' * 220}\u2028.yaml"
+    path.write_text(edited(("name: Télémètre\n", "")))
+    assert cascade.load(cascade.load(path).document).name == "a" * 200
 
 
 @pytest.mark.parametrize(

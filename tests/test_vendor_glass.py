@@ -139,6 +139,11 @@ def test_a_damaged_entry_is_refused_by_its_line(tmp_path, old, new, message):
         system_of("CROWN", written(tmp_path, CROWN.replace(old, new)))
 
 
+def test_a_catalogue_has_a_limit(tmp_path):
+    with pytest.raises(InputError, match="line 10001: is over the limit of 10,000 glasses"):
+        read_catalogue(written(tmp_path, "NM A\n" * 10_001))
+
+
 def test_a_damaged_entry_spoils_no_other(tmp_path):
     assert found("crown", written(tmp_path, "NM BROKEN 99\nCD x\n" + CROWN)).name == "CROWN"
 

@@ -46,7 +46,8 @@ def check(
             say(str(error))
             is_sound = False
         else:
-            typer.echo("\n  ".join([f"{typer.format_filename(path)}: no errors", *lines]))
+            shown = str(path) if str(path).isprintable() else ascii(str(path))
+            typer.echo("\n  ".join([f"{shown}: no errors", *lines]))
     if not is_sound:
         raise typer.Exit(BAD_INPUT)
 

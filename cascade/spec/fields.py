@@ -27,6 +27,9 @@ __all__ = [
 
 T = TypeVar("T")
 
+_SCRIPT_SPACING = dict.fromkeys([0x200C, 0x200D, 0x3000])
+"""The joiners of Persian and emoji, and the wide space of Chinese, which Python does not print."""
+
 
 class Section(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
@@ -102,7 +105,7 @@ def _measure(value: Any) -> str:
 
 
 def _printable(name: str) -> str:
-    if not name.isprintable():
+    if not name.translate(_SCRIPT_SPACING).isprintable():
         raise ValueError("must be one line of text, without control characters")
     return name
 

@@ -100,7 +100,10 @@ def oriented(
 ) -> Imported:
     """Turned so that its first cylinder has power on `axis`, and with `aperture` if that is set."""
     faces, behind = lens.faces, lens.behind
-    own = next((face.axis for face in faces if face.axis != "both" and not is_flat(face)), "both")
+    cylinders: list[SurfaceAxis] = [
+        face.axis for face in faces if face.axis != "both" and not is_flat(face)
+    ]
+    own: SurfaceAxis = cylinders[0] if cylinders else "both"
     if axis and (axis == "both") != (own == "both"):
         fits = "both" if own == "both" else "vertical or horizontal"
         raise InputError(f"this lens's axis can be {fits}, not {axis}. Change or remove it")

@@ -248,4 +248,5 @@ def load(path: str | os.PathLike[str]) -> System:
     """Read a system file. Raises `InputError`, with a line for each thing that is wrong in it."""
     file = Path(path)
     document, problems = read_document(file)
-    return from_document(document, file.absolute().parent, problems, file.stem)
+    name = "".join(c if c.isprintable() else "_" for c in file.stem)[:200]
+    return from_document(document, file.absolute().parent, problems, name)
