@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from importlib.resources import files
 from pathlib import Path
-from typing import Any, Literal, TypeAlias
+from typing import Annotated, Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +22,7 @@ Table: TypeAlias = Mapping[str, Numbers]
 
 CARD_KEY = "lens_models"
 _PROBIT_EDGE = 1e-3
+_Name = Annotated[str, Field(pattern=r"^\P{Cc}+$")]  # a terminal would obey a control character
 
 
 class ModelFileError(ValueError):
@@ -39,7 +40,7 @@ class Column(_Frozen):
     no sample can leave the range; then the standard scaling.
     """
 
-    name: str
+    name: _Name
     low: float
     high: float
     log: bool = False
@@ -92,7 +93,7 @@ class Card(_Frozen):
     """Everything but the weights. `about` belongs to whoever trained the model."""
 
     format: Literal[1] = 1
-    name: str
+    name: _Name
     features: tuple[Column, ...] = Field(min_length=1, max_length=256)
     labels: tuple[Column, ...] = Field(min_length=1, max_length=256)
     conditions: tuple[Column, ...] = Field(default=(), max_length=256)

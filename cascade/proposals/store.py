@@ -1,6 +1,7 @@
 """Finding model files: the shipped ones, those trained for a stage, and the user's own."""
 
 import hashlib
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Card",
     "card_of",
+    "known_cards",
     "load_model",
     "own_model_path",
     "own_models",
@@ -52,6 +54,17 @@ def shipped_models() -> dict[str, Path]:
 
 def own_models() -> list[Path]:
     return sorted((cache_folder() / "models").glob("[!.]*.safetensors"))
+
+
+def known_cards() -> list[Card]:
+    """Those of the shipped models, then of the user's own. A damaged one is only warned of."""
+    cards = [card_of(path) for path in shipped_models().values()]
+    for path in own_models():
+        try:
+            cards.append(card_of(path))
+        except InputError as error:
+            logging.getLogger("cascade").warning("%s. Delete it, or train it again.", error)
+    return cards
 
 
 def own_model_path(system: System, stage: Stage, material: Material | None) -> Path:

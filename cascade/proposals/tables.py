@@ -4,6 +4,7 @@ Such a model comes from a user's sweep, or from `cascade train SYSTEM`.
 """
 
 import logging
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -14,11 +15,17 @@ from cascade.optics.types import AXES, Floats
 from cascade.proposals.request import Confiner, Proposals, Request
 from cascade.proposals.sobol import sobol_values
 from cascade.proposals.store import load_model, own_model_path
+from cascade.stages.base import Stage
 from cascade.stages.terms import Columns
 
-__all__ = ["SCAN_KEYS", "arriving_columns", "chosen_proposals", "own_proposals"]
+__all__ = [
+    "SCAN_KEYS", "STEERED_METRICS", "arriving_columns", "check_parameters", "chosen_proposals",
+    "own_proposals",
+]  # fmt: skip
 
 SCAN_KEYS = ("scan_deg", "vertical_scan_deg")
+STEERED_METRICS = (*(f"{axis}_divergence_deg" for axis in AXES), *SCAN_KEYS)
+"""The labels that are set from a stage's share of the targets. Others are drawn at random."""
 
 
 def arriving_columns(beam: Beam) -> Columns:
@@ -37,15 +44,26 @@ def arriving_columns(beam: Beam) -> Columns:
     }
 
 
+def check_parameters(model: str, features: Sequence[str], stage: Stage) -> None:
+    """Refuse a model whose features are not all parameters of the stage."""
+    names = [parameter.name for parameter in stage.parameters]
+    for feature in features:
+        if feature not in names:
+            raise InputError(
+                f"{model} has a parameter {feature!r}, which stage {stage.name} lacks. Train it "
+                f"with --parameter NAME=COLUMN, where NAME is one of {', '.join(names)}"
+            )
+
+
 def _from_model(path: Path, request: Request, rng: np.random.Generator) -> Proposals:
     model, stage, count, share = load_model(path), request.stage, len(request.beam), request.share
     names = [parameter.name for parameter in stage.parameters]
-    for column in model.card.features:
-        if column.name not in names:
-            raise InputError(
-                f"{path} has a parameter {column.name!r}, which stage {stage.name} lacks. "
-                f"Name the sweep's columns after the stage's parameters: {', '.join(names)}"
-            )
+    check_parameters(str(path), [column.name for column in model.card.features], stage)
+    if not any(column.name in STEERED_METRICS for column in model.card.labels):
+        raise InputError(
+            f"{path} has no metric that a target can steer. Train it with --metric NAME=COLUMN, "
+            f"where NAME is one of {', '.join(STEERED_METRICS)}"
+        )
     windows: dict[str, tuple[Floats, Floats]] = {"index": (request.index, request.index)}
     windows |= {name: (values, values) for name, values in arriving_columns(request.beam).items()}
     for axis, name in enumerate(AXES):

@@ -1,13 +1,15 @@
-"""Models' ranges and scores."""
+"""Models' ranges and scores, and the prescriptions that one of them gives."""
 
 import json
 import sys
 from collections.abc import Sequence
+from dataclasses import asdict
 
+from cascade.proposals.inversion import Inversion, Prescription
 from cascade.proposals.store import Card
 from cascade.report.console import console, number, table
 
-__all__ = ["print_cards"]
+__all__ = ["print_cards", "print_inversion"]
 
 
 def print_cards(cards: Sequence[Card], *, as_json: bool = False) -> None:
@@ -43,5 +45,33 @@ def print_cards(cards: Sequence[Card], *, as_json: bool = False) -> None:
             )
         else:
             out.print(
-                "Not traced: these errors are the network's own, predicting Y from held-out X."
+                "Not traced: these errors are the network's own, predicting Y from held-out X. "
+                "Its prescriptions can be several times further off."
             )
+
+
+def _verdict(prescription: Prescription) -> str:
+    return {None: "UNVERIFIED", True: "ok", False: "MISS"}[prescription.meets_targets]
+
+
+def print_inversion(found: Inversion, *, as_json: bool = False) -> None:
+    if as_json:
+        sys.stdout.write(json.dumps(asdict(found), indent=1) + "\n")
+        return
+    out = console()
+    asked = ", ".join(f"{name} {value:g}" for name, value in (found.targets | found.given).items())
+    out.print(f"{found.model}: {asked}", style="bold")
+    for start in range(0, len(found.prescriptions), 5):
+        some = found.prescriptions[start : start + 5]
+        rows = [[n, *(number(p.parameters[n], 6) for p in some)] for n in some[0].parameters]
+        if found.verified:
+            for name in found.targets:
+                rows.append([name, *(number((p.traced or {})[name]) for p in some)])
+            rows.append(["traced error %", *(number(p.error_pct, 2) for p in some)])
+            rows.append(["sound beam and lens", *("yes" if p.sound else "no" for p in some)])
+        rows.append(["", *map(_verdict, some)])
+        out.print(table(["", *(str(start + at + 1) for at in range(len(some)))], rows))
+        out.print()
+    if found.misses:
+        out.print(f"No sound lens came within {found.tolerance_pct:g}% of every target.")
+    out.print(found.note)

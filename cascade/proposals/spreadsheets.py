@@ -1,0 +1,152 @@
+"""A table of numbers under named columns, as a spreadsheet or a simulator saves it."""
+
+import csv
+import io
+import logging
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+from typing import Literal, Self
+
+import numpy as np
+
+from cascade.errors import InputError
+from cascade.files import read_text
+from cascade.optics.types import Floats
+
+__all__ = ["DecimalMark", "Sheet", "column_key"]
+
+DecimalMark = Literal["point", "comma"]
+_Row = tuple[int, list[str]]
+"""A line's number, and its cells."""
+
+_MOST_BYTES = 50_000_000
+_MARKS: dict[DecimalMark, str] = {"point": ".", "comma": ","}
+_FORMS = {
+    name: re.compile(
+        rf"[-+]?(?=[{mark}]?\d)([1-9]\d{{0,2}}([{group}\s'\u2019]\d{{3}})+|\d*)"
+        rf"([{mark}]\d*)?([eE][-+]?\d+)?"
+    )
+    for (name, mark), group in zip(_MARKS.items(), ",.", strict=True)
+}
+_NO_RESULT = re.compile(r"|-+|nan|n/?a|null|none|error|[-+]?inf(inity)?|#[\w/]+[!?]?", re.I)
+
+
+def column_key(heading: str) -> str:
+    """A heading as a name.
+
+    >>> column_key(" Back Radius (mm)"), column_key("Scan [°]")
+    ('back_radius_mm', 'scan_deg')
+    """
+    return "_".join(re.findall(r"[^\W_]+", heading.casefold().replace("°", " deg ")))
+
+
+def _readings(cell: str) -> list[DecimalMark]:
+    """The decimal marks under which a cell is a number."""
+    return [name for name, form in _FORMS.items() if form.fullmatch(cell)]
+
+
+def _numeric(cells: list[str]) -> int:
+    """How many more of the cells hold numbers than text."""
+    return sum(1 if _readings(cell) else -1 for cell in cells if cell)
+
+
+def _rows(text: str, delimiter: str) -> list[_Row]:
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+    rows = ((reader.line_num, [cell.strip() for cell in cells]) for cells in reader)
+    return [row for row in rows if any(row[1])]
+
+
+@dataclass(frozen=True)
+class Sheet:
+    path: Path
+    headings: list[str]
+    """As `column_key` has them."""
+    rows: list[_Row]
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        """Split at whichever of tab, semicolon and comma leaves the most numbers."""
+        text = read_text(path, _MOST_BYTES).replace("\u2212", "-")
+        try:
+            start = text[:50_000]
+            delimiter = max("\t;,", key=lambda d: sum(_numeric(c) for _, c in _rows(start, d)))
+            rows = _rows(text, delimiter)
+        except csv.Error as error:
+            raise InputError(f"{path}: is not a table: {error}") from error
+        counts = (sum(bool(_readings(cell)) for cell in cells) for _, cells in rows)
+        first = next((at for at, two in enumerate(pairwise(counts)) if min(two) > 1), None)
+        if first is None:
+            raise InputError(
+                f"{path}: has no rows of plain numbers separated by commas, semicolons or tabs"
+            )
+        if first == 0:
+            raise InputError(f"{path}: has no row of column names above its numbers. Add one")
+        # A title or a note fills fewer cells than the row of names does.
+        top = max(range(first), key=lambda at: sum(map(bool, rows[at][1])))
+        names = rows[top][1]
+        body = [
+            (line, cells + [""] * (len(names) - len(cells)))
+            for line, cells in rows[top + 1 :]
+            if cells != names and (any(cells[1:]) or _readings(cells[0]))
+        ]
+        for line, cells in body:
+            if any(cells[len(names) :]):
+                raise InputError(
+                    f"{path}, line {line}: has {len(cells)} cells, but line {rows[top][0]} names "
+                    f"{len(names)} columns. A decimal comma needs semicolons between the cells"
+                )
+        return cls(path, [column_key(name) for name in names], body)
+
+    @property
+    def numeric_headings(self) -> list[str]:
+        """Those of the named columns that hold any digit, so that "3 mm" is not passed over."""
+        return [
+            heading
+            for at, heading in enumerate(self.headings)
+            if heading and any(re.search(r"\d", cells[at]) for _, cells in self.rows)
+        ]
+
+    def numbers(self, headings: Sequence[str], decimal: DecimalMark | None = None) -> Floats:
+        """[row, heading]. Rows in which a run left no result are dropped, with a warning."""
+        for heading in headings:
+            if self.headings.count(heading) > 1:
+                raise InputError(f"{self.path}: two columns are called {heading}. Rename one")
+        places = [self.headings.index(heading) for heading in headings]
+        cells = [(line, self.headings[at], row[at]) for line, row in self.rows for at in places]
+        mark = decimal or next((r[0] for *_, c in cells if len(r := _readings(c)) == 1), None)
+        values = np.reshape(
+            [self._number(*cell, mark, is_stated=bool(decimal)) for cell in cells],
+            (len(self.rows), len(places)),
+        )
+        whole = np.isfinite(values).all(axis=1)
+        if not whole.all():
+            logging.getLogger("cascade").warning(
+                "%s: left out %d of %d rows that lack a number, the first at line %d",
+                self.path, (~whole).sum(), len(whole), self.rows[whole.argmin()][0],
+            )  # fmt: skip
+        return values[whole]
+
+    def _number(
+        self, line: int, heading: str, cell: str, mark: DecimalMark | None, *, is_stated: bool
+    ) -> float:
+        readings, place = _readings(cell), f"{self.path}, line {line}: {heading}"
+        if not readings:
+            if _NO_RESULT.fullmatch(cell):
+                return math.nan
+            raise InputError(f"{place} must be a plain number, not {cell[:40]!r}")
+        if mark and mark not in readings:
+            whose = "--decimal names" if is_stated else "other numbers have"
+            raise InputError(f"{place} is {cell}, but {whose} a decimal {mark}. Keep to one")
+        separator = re.search("[.,]", cell)
+        in_doubt = len(readings) == 2 and separator and not (mark and _MARKS[mark] in cell)
+        if in_doubt and not is_stated:
+            raise InputError(
+                f"{place} is {cell}, which could be {cell.replace(',', '.')} or "
+                f"{re.sub('[.,]', '', cell)}. Pass --decimal point or --decimal comma"
+            )
+        sign = _MARKS[mark or "point"]
+        return float(re.sub(rf"[^-+\deE{sign}]", "", cell).replace(sign, "."))
