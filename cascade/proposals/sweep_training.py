@@ -35,7 +35,7 @@ def train_on_sweep(
     )
     rows, held_out = split({**sweep.parameters, **sweep.metrics}, seed)
     model = fit(card, rows, held_out, recipe, steps if plain else steps or _STEPS, progress)
-    scores = {}
+    scores: dict[str, float] = {}
     for name, estimate in model.predict(held_out).items():
         with np.errstate(divide="ignore", invalid="ignore"):  # a metric can be 0
             scores |= error_scores(name, percentage_error(estimate, held_out[name]))

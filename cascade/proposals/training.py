@@ -69,8 +69,8 @@ def fit(
 def error_scores(label: str, errors_pct: Floats) -> dict[str, float]:
     """The mean and median of those that are numbers, as a card keeps them."""
     known = errors_pct[np.isfinite(errors_pct)]
-    kinds = {"mean": np.mean, "median": np.median} if len(known) else {}
-    return {f"{label}_{kind}_error_pct": round(float(of(known)), 4) for kind, of in kinds.items()}
+    kinds = {"mean": known.mean(), "median": np.median(known)} if len(known) else {}
+    return {f"{label}_{kind}_error_pct": round(float(value), 4) for kind, value in kinds.items()}
 
 
 def score(
@@ -80,7 +80,7 @@ def score(
     if bench.variant.source is None:
         held_out = {name: values[:_SCORED_ROWS_A_SOURCE] for name, values in held_out.items()}
     found = bench.retrace(invert(held_out), held_out)
-    scores = {}
+    scores: dict[str, float] = {}
     for label in bench.variant.labels:
         errors = percentage_error(held_out[label.name], found[label.name])
         scores |= error_scores(label.name, errors)

@@ -9,6 +9,7 @@ from cascade.errors import InputError
 from cascade.optics.types import Flags
 from cascade.proposals.inversion import Tracer
 from cascade.proposals.tables import check_parameters
+from cascade.results import Candidate
 from cascade.solver.solve import trace_fixed
 from cascade.spec.system import System
 from cascade.stages.terms import Columns
@@ -17,7 +18,8 @@ __all__ = ["stage_tracer"]
 
 
 def _trace(system: System, at: int, features: Columns) -> tuple[Columns, Columns, Flags]:
-    slots, candidates = list(system.slots), []
+    slots = list(system.slots)
+    candidates: list[Candidate] = []
     check_parameters("the model", list(features), system.slots[at].options[0])
     for row in np.column_stack(list(features.values())).tolist():
         fixed = {name: (value, value) for name, value in zip(features, row, strict=True)}
