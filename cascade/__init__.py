@@ -13,23 +13,35 @@ from cascade.errors import InputError
 
 if TYPE_CHECKING:
     from cascade.api import design, evaluate, load, load_report, tolerance
+    from cascade.export.bundle import export_files
     from cascade.results import Candidate, Result
     from cascade.spec.system import System
+    from cascade.studies import Span, Study, load_study, study
 
 __all__ = [
     "Candidate",
     "InputError",
     "Result",
+    "Span",
+    "Study",
     "System",
     "design",
     "evaluate",
+    "export_files",
     "load",
     "load_report",
+    "load_study",
+    "study",
     "tolerance",
 ]
 
 # Loaded on first use, so that `cascade --help` waits for no numerical library.
-_HOMES = {"Candidate": "results", "Result": "results", "System": "spec.system"}
+_HOMES = {
+    "Candidate": "results",
+    "Result": "results",
+    "System": "spec.system",
+    "export_files": "export.bundle",
+} | dict.fromkeys(("Span", "Study", "load_study", "study"), "studies")
 
 
 def __getattr__(name: str) -> Any:

@@ -18,6 +18,15 @@ __all__ = ["design", "evaluate", "load", "load_report", "tolerance"]
 File = str | os.PathLike[str]
 
 
+class Report(Result):
+    """A result that shows itself in a notebook."""
+
+    def _repr_html_(self) -> str:
+        from cascade.report.html import notebook_html  # noqa: PLC0415 (only notebooks need it)
+
+        return notebook_html(self)
+
+
 def load(source: File | Mapping[str, Any]) -> System:
     """A system, from its file or from a dictionary with the same keys.
 
@@ -40,12 +49,13 @@ def design(system: System | File, top: int = 10, seed: int = 0) -> Result:
     If none meets the targets, the result holds the nearest misses and says what blocks.
     The same system and seed give the same result.
     """
-    return solve(system if isinstance(system, System) else load(system), top, _checked(seed))
+    loaded = system if isinstance(system, System) else load(system)
+    return Report(**vars(solve(loaded, top, _checked(seed))))
 
 
 def load_report(path: File) -> Result:
     """A saved report as it stands, without tracing it."""
-    return Result.load(path)
+    return Report.load(path)
 
 
 def _opened(subject: System | Result | File) -> System | Result:
@@ -60,7 +70,9 @@ def evaluate(subject: System | Result | File, seed: int = 0) -> Result:
     A result keeps its own seed.
     """
     subject = _opened(subject)
-    return retrace(subject) if isinstance(subject, Result) else trace_fixed(subject, _checked(seed))
+    if isinstance(subject, Result):
+        return Report(**vars(retrace(subject)))
+    return Report(**vars(trace_fixed(subject, _checked(seed))))
 
 
 def tolerance(

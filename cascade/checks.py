@@ -140,5 +140,6 @@ def checks_of(system: System) -> tuple[Check, ...]:
         shape("process", "process_strain", -inf, 1.0, 0.01, 0.5),
     ]
     if longest := limits.max_length_mm:
-        checks.append(shape("max_length_mm", "length", -inf, longest, 0.002 * longest, 2 / longest))
+        length = shape("max_length_mm", "length", -inf, longest, 0.002, 2)
+        checks.append(replace(length, relative=True))
     return tuple(checks)

@@ -110,6 +110,10 @@ class Designs:
         return tuple((stage.name, stage.type) for stage in self.chain)
 
     @property
+    def intricacy(self) -> int:
+        return sum(stage.intricacy for stage in self.chain)
+
+    @property
     def parameters(self) -> list[Parameter]:
         return [parameter for stage in self.chain for parameter in stage.parameters]
 

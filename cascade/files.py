@@ -13,7 +13,7 @@ from cascade.errors import InputError
 
 __all__ = ["atomic", "cache_folder", "read_text", "refuse_overwrite"]
 
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_ENCODINGS = ["utf_8", "cp1252", "utf_16"]
 
 
 def cache_folder() -> Path:
@@ -30,7 +30,8 @@ def read_text(path: Path, most_bytes: int) -> str:
         raise InputError(f"{path}: cannot be read: {error.strerror}") from error
     if len(data) > most_bytes:
         raise InputError(f"{path}: is over the limit of {most_bytes:,} bytes for such a file")
-    found = charset_normalizer.from_bytes(data, threshold=1, cp_isolation=_ENCODINGS).best()
+    matches = charset_normalizer.from_bytes(data, threshold=1, cp_isolation=_ENCODINGS)
+    found = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
     if found is None:
         raise InputError(f"{path}: is not text. Save it as UTF-8")
     return str(found)

@@ -9,7 +9,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import ConfigDict, Field, field_validator, model_serializer
+from pydantic import ConfigDict, Field, field_validator, model_serializer, model_validator
 
 from cascade.errors import InputError
 from cascade.files import read_text
@@ -168,6 +168,16 @@ class Candidate(_Value):
     environment: tuple[Corner, ...] = ()
     manufacturability: Manufacturability
 
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        if [at for stage in self.stages for at in stage.surfaces] != list(
+            range(len(self.surfaces))
+        ):
+            raise ValueError("its stages must list each of its surfaces once, in order")
+        if len(self.manufacturability.lenses) != len(self.stages):
+            raise ValueError("manufacturability must have one entry of lenses for each stage")
+        return self
+
     @model_serializer(mode="wrap")
     def _without_absent_rays(self, dump: Any) -> dict[str, Any]:
         return {k: v for k, v in dump(self).items() if v is not None}
@@ -194,7 +204,7 @@ class _Report(_Value):
     format: Literal[1]
     system: dict[str, Any]
     seed: int = Field(ge=0)
-    candidates: tuple[Candidate, ...] = Field(max_length=1000)
+    candidates: tuple[Candidate, ...] = Field(min_length=1, max_length=1000)
     measures: dict[str, str] = {}
     why_first: str = ""
     blockers: tuple[Blocker, ...] = ()
@@ -256,7 +266,7 @@ class Result:
         if not isinstance(report, Mapping) or "candidates" not in report:
             raise InputError(f"{origin}: is not a Cascade report, as it has no candidates")
         if report.get("format") != 1:
-            raise InputError(f"{origin}: this release reads format 1, not {report.get('format')}")
+            raise InputError(f"{origin}: this release reads format 1, not {report.get('format')!r}")
         stored = problems.validate(_Report, report)
         problems.raise_any()
         own = dict(stored or ())

@@ -47,6 +47,10 @@ def optic_of(surfaces, tolerance=1e-13):
             x=s.get("decentre_x_mm", 0), y=s.get("decentre_y_mm", 0), z=s["z_mm"],
             rx=rx, ry=ry, rz=rz, **shape,
         )  # fmt: skip
+        if shape.get("surface_type") == "toroidal":
+            # Optiland's first guess is a sphere, which rays far along a cylinder miss. This makes
+            # the guess a paraboloid, and leaves the surface itself as it is.
+            optic.surfaces[number].geometry.k = np.array(-1.0)
     return optic
 
 

@@ -10,7 +10,8 @@ from cascade.designs import Assembly
 from cascade.errors import InputError
 from cascade.manufacturing.errors import Error, errors_of
 from cascade.manufacturing.performance import Method
-from cascade.manufacturing.trials import as_built_checks, run_trials, trace_builds, wilson
+from cascade.manufacturing.screening import screened_trials
+from cascade.manufacturing.trials import as_built_checks, trace_builds, wilson
 from cascade.optics.types import Floats
 from cascade.spec.manufacturing import SOURCE
 
@@ -61,7 +62,7 @@ def _table(errors: Sequence[Error]) -> dict[str, dict[str, float]]:
 
 
 def loosest_tolerances(assembly: Assembly, method: Method, wanted: float, seed: int) -> Budget:
-    """Give each lens tolerance an equal share of the margin, and find the largest share that will do.
+    """Give each lens tolerance an equal share of the margin: the largest share that will do.
 
     For independent errors, equal shares make the product of the tolerances as large as it can be.
     The source is a bought part, so its tolerances stay as they are.
@@ -87,7 +88,7 @@ def loosest_tolerances(assembly: Assembly, method: Method, wanted: float, seed: 
 
     def passed(scaled: list[Error], stream: int) -> int:
         rng = np.random.default_rng([seed, stream])
-        return int(run_trials(assembly, method, count, rng, scaled).passed.sum())
+        return int(screened_trials(assembly, method, count, rng, scaled).passed.sum())
 
     tight, loose = math.log(1e-3), math.log(30)
     for _ in range(_BISECTIONS):

@@ -14,6 +14,7 @@ from cascade.stages.base import Stage
 
 __all__ = ["Error", "built", "errors_of", "is_toleranced", "tolerances_of"]
 
+Tolerances = dict[str, dict[str, Floats]]
 _Change = Callable[[Rework, Floats], None]
 _MIRROR = ("position_mm", "decentre_mm")
 
@@ -32,7 +33,7 @@ def is_toleranced(assembly: Assembly) -> bool:
     return any(size.any() for sizes in tolerances_of(assembly).values() for size in sizes.values())
 
 
-def tolerances_of(assembly: Assembly) -> dict[str, dict[str, Floats]]:
+def tolerances_of(assembly: Assembly) -> Tolerances:
     """[part][tolerance][design]: the grade's figures for each lens's process, then the user's."""
     system, count = assembly.system, len(assembly)
     grade, data = system.manufacturing.grade, system.process_data
@@ -103,11 +104,12 @@ def _stage_changes(assembly: Assembly, stage: Stage, part: slice) -> Iterator[tu
             yield "decentre_mm", shift(part, axis)
 
 
-def errors_of(assembly: Assembly) -> list[Error]:
+def errors_of(assembly: Assembly, tolerances: Tolerances | None = None) -> list[Error]:
+    tolerances = tolerances or tolerances_of(assembly)
     changes = [(SOURCE, *change) for change in _source_changes()]
     for stage, part in assembly.parts:
-        changes += [(stage.name, *change) for change in _stage_changes(assembly, stage, part)]
-    tolerances = tolerances_of(assembly)
+        if tolerances[stage.name]:
+            changes += [(stage.name, *change) for change in _stage_changes(assembly, stage, part)]
     return [
         Error(part, name, tolerances[part][name], change)
         for part, name, change in changes

@@ -1,5 +1,7 @@
 """One design's manufacturability, as the report gives it."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from cascade.designs import Assembly
@@ -7,8 +9,9 @@ from cascade.manufacturing.alignment import knobs_of
 from cascade.manufacturing.errors import errors_of, tolerances_of
 from cascade.manufacturing.performance import Method
 from cascade.manufacturing.processes import plan_making
+from cascade.manufacturing.screening import screened_trials
 from cascade.manufacturing.sensitivity import sensitivities
-from cascade.manufacturing.trials import Trials, as_built_checks, run_trials, wilson
+from cascade.manufacturing.trials import Trials, as_built_checks, wilson
 from cascade.results import AsBuilt, LensMaking, Manufacturability, plain
 from cascade.spec.manufacturing import SOURCE
 
@@ -64,12 +67,13 @@ def _histograms(assembly: Assembly, trials: Trials) -> tuple[AsBuilt, ...]:
 
 
 def manufacturability(
-    assembly: Assembly, method: Method, seed: int, *, meets: bool
+    assembly: Assembly, method_of: Callable[[], Method], seed: int, *, meets: bool
 ) -> Manufacturability:
     """With no tolerances, every build is the nominal one, which `meets` its targets or not."""
+    by_design = tolerances_of(assembly)
     tolerances = {
         part: {name: float(size[0]) for name, size in sizes.items()}
-        for part, sizes in tolerances_of(assembly).items()
+        for part, sizes in by_design.items()
     }
     lenses = _lenses(assembly, tolerances)
     exact = Manufacturability.model_validate(
@@ -82,12 +86,13 @@ def manufacturability(
             "source_tolerances": tolerances[SOURCE],
         }
     )
-    errors, count = errors_of(assembly), assembly.system.manufacturing.trials
+    errors, count = errors_of(assembly, by_design), assembly.system.manufacturing.trials
     if not errors:
         return exact
+    method = method_of()
 
     def trials(*, align: bool) -> Trials:
-        return run_trials(
+        return screened_trials(
             assembly, method, count, np.random.default_rng([seed, _STREAM]), errors, align=align
         )
 
@@ -103,7 +108,7 @@ def manufacturability(
             "pointing_error_deg": plain(
                 float(np.quantile(made.figures["pointing_error"].max(axis=1), 0.95))
             ),
-            "sensitivities": sensitivities(assembly, made),
+            "sensitivities": sensitivities(assembly, made) if meets else (),
             "as_built": _histograms(assembly, made),
         }
     )

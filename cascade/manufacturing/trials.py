@@ -11,10 +11,19 @@ from cascade.designs import Assembly
 from cascade.manufacturing.alignment import aligned
 from cascade.manufacturing.errors import Error, built, errors_of
 from cascade.manufacturing.performance import Method, states_of
+from cascade.optics.materials import ROOM_C
 from cascade.optics.types import Flags, Floats
 from cascade.spec.system import System
 
-__all__ = ["Trials", "as_built_checks", "run_trials", "safety_sigmas", "trace_builds", "wilson"]
+__all__ = [
+    "Trials",
+    "as_built_checks",
+    "draw_shares",
+    "run_trials",
+    "safety_sigmas",
+    "trace_builds",
+    "wilson",
+]
 
 _AT_ONCE = 5000
 
@@ -32,19 +41,18 @@ def trace_builds(
     align: bool = True,
 ) -> Figures:
     """The figures of each design's builds in turn, over the scan and the environment."""
+    if len(assembly) == 1 and len(shares) > _AT_ONCE:
+        pieces = np.array_split(shares, -(-len(shares) // _AT_ONCE))
+        parts = [trace_builds(assembly, method, errors, some, align=align) for some in pieces]
+        return {key: np.vstack([part[key] for part in parts]) for key in parts[0]}
     system, builds = assembly.system, built(assembly, errors, shares)
     states = states_of(aligned(assembly, builds) if align else builds)
-    # Drift in temperature and wavelength takes a width to its largest at a corner, and defocus
-    # takes it there at the scan's centre or edge. Only a least width can lie in between.
-    between = any(
-        t.quantity == "divergence" and t.everywhere and t.everywhere[0] > 0 for t in system.targets
-    )
-    temperatures = system.environment.temperature_c
-    if (
-        len(states) > 2
-        and not between
-        and (not temperatures or temperatures[0] < 20 < temperatures[1])
-    ):
+    # Defocus takes a width to its largest at a corner of the environment, and at the scan's centre
+    # or edge. Only a least width can lie in between.
+    widths = [t.everywhere for t in system.targets if t.quantity == "divergence" and t.everywhere]
+    between = any(least > 0 for least, _ in widths)
+    coldest, hottest = system.environment.temperature_c or (-math.inf, math.inf)
+    if len(states) > 2 and coldest < ROOM_C < hottest and not between:
         states = states[1:]
     judge = replace(method, rays_too=False).take(np.arange(len(assembly)).repeat(len(shares)))
     return judge.beams(system, states, "search" if between else "corners")
@@ -55,9 +63,8 @@ def wilson(passed: int, trials: int) -> tuple[float, float]:
     z = 1.959964
     centre = passed + z**2 / 2
     reach = z * math.sqrt(passed * (trials - passed) / trials + z**2 / 4)
-    return max(0.0, (centre - reach) / (trials + z**2)), min(
-        1.0, (centre + reach) / (trials + z**2)
-    )
+    weight = trials + z**2
+    return max(0.0, (centre - reach) / weight), min(1.0, (centre + reach) / weight)
 
 
 @dataclass(frozen=True)
@@ -70,17 +77,19 @@ class Trials:
     passed: Flags
 
 
+def draw_shares(errors: Sequence[Error], count: int, rng: np.random.Generator) -> Floats:
+    """[build, error]: each uniform within its tolerance."""
+    return rng.uniform(-1, 1, (count, len(errors)))
+
+
 def run_trials(
     assembly: Assembly, method: Method, count: int, rng: np.random.Generator,
     errors: Sequence[Error] | None = None, *, align: bool = True,
 ) -> Trials:  # fmt: skip
+    """Trace every one of `count` random builds."""
     errors = errors_of(assembly) if errors is None else errors
-    shares = rng.uniform(-1, 1, (count, len(errors)))
-    parts = [
-        trace_builds(assembly, method, errors, shares[at : at + _AT_ONCE], align=align)
-        for at in range(0, count, _AT_ONCE)
-    ]
-    figures = {key: np.vstack([part[key] for part in parts]) for key in parts[0]}
+    shares = draw_shares(errors, count, rng)
+    figures = trace_builds(assembly, method, errors, shares, align=align)
     return Trials(errors, shares, figures, passes(as_built_checks(assembly.system), figures))
 
 

@@ -10,14 +10,14 @@ import math
 import numpy as np
 
 from cascade.optics import columns as col
-from cascade.optics.jit import helper, kernel
-from cascade.optics.shape import form_of, height
+from cascade.optics.jit import helper, inlined, kernel
+from cascade.optics.shape import Form, form_of, height
 from cascade.optics.types import Floats
 
 __all__ = ["trace_batch"]
 
 BLOCK = 264
-X, Y, Z, L, M, N, FILL, SLOPE_X, SLOPE_Y, BEST = (row * BLOCK for row in range(10))
+X, Y, Z, L, M, N, FILL, SLOPE_X, SLOPE_Y, STEP = (row * BLOCK for row in range(10))
 _NEWTON_STEPS = 24
 _NEWTON_MM = 1e-10
 
@@ -125,30 +125,51 @@ def _through_conic(b: Floats, n: int, cx: float, cy: float, cz: float, ratio: fl
 
 
 @helper
+def _has_terms(row: Floats, skipped: int) -> bool:
+    found = False
+    for term in range(col.ASPHERIC + skipped, col.SURFACE_COLUMNS):
+        found |= row[term] != 0.0
+    return found
+
+
+@inlined
+def _newton(b: Floats, n: int, form: Form, swap: bool, swept: bool, long: bool) -> int:
+    """One step for every ray. Returns how many have yet to settle."""
+    unsettled = 0
+    for i in range(n):
+        x, y = b[X + i], b[Y + i]
+        z, along, across, exists = height(form, x if swap else y, y if swap else x, swept, long)
+        slope_x, slope_y = (along if swap else across), (across if swap else along)
+        step = (z - b[Z + i]) / (b[N + i] - slope_x * b[L + i] - slope_y * b[M + i])
+        _advance(b, i, step)
+        b[SLOPE_X + i], b[SLOPE_Y + i] = slope_x, slope_y
+        b[STEP + i] = abs(step) if exists else math.inf
+        unsettled += abs(step) > _NEWTON_MM
+    return unsettled
+
+
+@helper
 def _through_general(
     b: Floats, n: int, row: Floats, cx: float, cy: float, cz: float, ratio: float
 ) -> None:
     """Newton's method from the nearest quadric, for aspheres and toroids."""
     form = form_of(row)
-    swap = row[col.SHAPE] == col.HORIZONTAL
+    swap, swept = row[col.SHAPE] == col.HORIZONTAL, math.isfinite(row[col.SWEEP])
+    long = _has_terms(row, 2)
     for i in range(n):
         distance = _distance(b, i, cx, cy, cz)
-        _advance(b, i, distance if abs(distance) < math.inf else -b[Z + i] / b[N + i])
+        _advance(b, i, distance if abs(distance) < math.inf else -b[Z + i])
     for _ in range(_NEWTON_STEPS):
-        unsettled = 0
-        for i in range(n):
-            x, y = b[X + i], b[Y + i]
-            z, along, across, exists = height(form, x if swap else y, y if swap else x)
-            slope_x, slope_y = (along if swap else across), (across if swap else along)
-            step = (z - b[Z + i]) / (b[N + i] - slope_x * b[L + i] - slope_y * b[M + i])
-            _advance(b, i, step)
-            b[SLOPE_X + i], b[SLOPE_Y + i] = slope_x, slope_y
-            b[BEST + i] = abs(step) if exists else math.inf
-            unsettled += abs(step) > _NEWTON_MM
+        if long:
+            unsettled = _newton(b, n, form, swap, True, True)
+        elif swept:
+            unsettled = _newton(b, n, form, swap, True, False)
+        else:
+            unsettled = _newton(b, n, form, swap, False, False)
         if unsettled == 0:
             break
     for i in range(n):
-        missed = 0.0 if b[BEST + i] < 10 * _NEWTON_MM else math.nan
+        missed = 0.0 if b[STEP + i] < 10 * _NEWTON_MM else math.nan
         _advance(b, i, missed)
         _refract(b, i, missed - b[SLOPE_X + i], -b[SLOPE_Y + i], 1.0, ratio)
 
@@ -172,10 +193,7 @@ def _through(b: Floats, n: int, row: Floats, ratio: float) -> None:
     cx = sweep if row[col.SHAPE] == col.VERTICAL else c
     cy = sweep if row[col.SHAPE] == col.HORIZONTAL else c
     cz = c * (1.0 + row[col.CONIC])
-    general = sweep != 0.0
-    for term in range(col.ASPHERIC, col.SURFACE_COLUMNS):
-        general |= row[term] != 0.0
-    if general:
+    if sweep != 0.0 or _has_terms(row, 0):
         _through_general(b, n, row, cx, cy, cz, ratio)
     else:
         _through_conic(b, n, cx, cy, cz, ratio)

@@ -48,7 +48,9 @@ def shipped_proposals(request: Request, rng: np.random.Generator) -> Proposals |
     stage, beam, index, terms = request.stage, request.beam, request.index, request.stage.terms
     if terms is None:
         return None
-    scale = _scales(stage, len(beam), rng)
+    # Far down a chain, the model's lens must grow until its distance reaches back to the source.
+    far = terms.behind_mm(beam) / (0.5 * terms.variants[-1].features[0].high)
+    scale = _scales(stage, len(beam), rng) * np.nan_to_num(far).clip(1, 100)
     wanted = {**terms.conditions(beam, index, scale), **terms.ask(request.share, beam, scale, rng)}
     for variant in terms.variants:
         if variant.name in shipped_models() and _covers(benches()[variant.name], terms, wanted):

@@ -55,7 +55,7 @@ def columns(result: Result) -> dict[str, Column]:
             found[name] = _scan(f"{name}_deg")
     found["length"] = Column("length", "mm", lambda c: c.length_mm, ".2f")
     if any(candidate.manufacturability.trials for candidate in result.candidates):
-        found["yield"] = Column("yield", "%", _yield, ".1f")
+        found["yield"] = Column("yield", "%", _yield, ".2f")
     found["cost"] = Column("relative cost", "", lambda c: c.manufacturability.cost, ".1f")
     return found
 

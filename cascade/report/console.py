@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
+import numpy as np
 from rich import box
 from rich.console import Console
 from rich.table import Table
@@ -15,7 +16,10 @@ def console() -> Console:
 
 
 def number(value: float | None, digits: int = 4) -> str:
-    return "-" if value is None else f"{value:.{digits}g}"
+    """To so many significant digits, and never with an exponent."""
+    if value is None:
+        return "-"
+    return np.format_float_positional(round(value, 7), digits, fractional=False, trim="-")
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[str]], left: int = 1) -> Table:

@@ -6,7 +6,7 @@ from rich.console import RenderableType
 from rich.text import Text
 
 from cascade.report.console import console, number, table
-from cascade.report.wording import achieved_rows, extra_figures, yield_sentence
+from cascade.report.wording import achieved_rows, extra_figures, verdict, yield_sentence
 from cascade.results import Candidate, Result
 from cascade.spec.system import System
 
@@ -54,7 +54,7 @@ def _ranking(result: Result) -> RenderableType:
             " ".join(map(str, parts)),
             *(number(c.metrics[key]) for key in keys),
             f"{c.length_mm:.2f}",
-            f"{making.yield_:.1%}" if making.trials else "-",
+            f"{making.yield_:.2%}" if making.trials else "-",
             f"{making.cost:.1f}",
         ]
 
@@ -73,7 +73,7 @@ def _ranking(result: Result) -> RenderableType:
 
 
 def _exact(value: float | None) -> str:
-    return "flat" if value is None else f"{value:.10g}"
+    return "flat" if value is None else f"{value:.7g}"
 
 
 def _prescription(candidate: Candidate) -> Iterator[RenderableType]:
@@ -164,13 +164,9 @@ def _details(result: Result, candidate: Candidate) -> Iterator[RenderableType]:
 
 def _report(result: Result) -> Iterator[RenderableType]:
     count, best = sum(c.meets_targets for c in result.candidates), result.candidates[0]
-    if not result.system.targets:
-        verdict = "no targets" + ", and a limit is missed" * (not count)
-    elif count:
-        verdict = f"{count} design{'s meet' if count > 1 else ' meets'} the targets"
-    else:
-        verdict = "NO design meets the targets"
-    yield Text(f"{result.system.name}: {verdict}\n", style="bold green" if count else "bold red")
+    yield Text(
+        f"{result.system.name}: {verdict(result)}\n", style="bold green" if count else "bold red"
+    )
     yield from _graph(result.system)
     yield ""
     yield _ranking(result)

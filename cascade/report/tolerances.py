@@ -3,7 +3,7 @@
 import numpy as np
 
 from cascade.report.chart import BLUE, INK, Chart, Mark, NothingToPlot, upright
-from cascade.report.wording import _title
+from cascade.report.wording import check_title
 from cascade.results import AsBuilt, Candidate, CheckResult, Result
 
 __all__ = ["as_built_charts", "sensitivity_charts"]
@@ -25,12 +25,12 @@ def _histogram(spread: AsBuilt, check: CheckResult, trials: int, scans: bool) ->
     marks += [upright(end, label="limit") for end in (check.min, check.max) if end is not None]
     if check.achieved is not None:
         marks.append(upright(check.achieved, INK, "without errors"))
-    title = _title(check.key, "", None).removesuffix(f" {check.unit}").capitalize()
+    title = check_title(check.key, "", None).removesuffix(f" {check.unit}").capitalize()
     if scans and "divergence" in check.key:
         title += ", centre of the scan" if check.where == "centre" else ", worst in the scan"
     return Chart(
         title,
-        _title(check.key, check.unit, check.measure),
+        check_title(check.key, check.unit, check.measure),
         "share of builds (%)",
         tuple(marks),
         f"Failed by {round(spread.failed * trials):,} of {trials:,} builds.",

@@ -8,7 +8,7 @@ from cascade.report.console import number
 from cascade.results import Candidate, CheckResult, Result
 from cascade.spec.system import System
 
-__all__ = ["achieved_rows", "extra_figures", "yield_sentence"]
+__all__ = ["achieved_rows", "check_title", "extra_figures", "verdict", "yield_sentence"]
 
 _UNITS = {"deg": "°"}
 _ALWAYS_SHOWN = (
@@ -28,7 +28,7 @@ def _asked(check: CheckResult) -> str:
     return f"min {check.min:g}" if check.max is None else f"max {check.max:g}"
 
 
-def _title(key: str, unit: str, measure: str | None) -> str:
+def check_title(key: str, unit: str, measure: str | None) -> str:
     words = key.removesuffix(f"_{unit}").removeprefix("min_").removeprefix("max_").replace("_", " ")
     notes = [_UNITS.get(unit, unit), Measure.named(measure).label if measure else ""]
     return f"{words} ({' '.join(filter(None, notes))})" if any(notes) else words
@@ -41,7 +41,7 @@ def achieved_rows(system: System, candidate: Candidate) -> Iterator[list[str]]:
         if not system.target("divergence", axis):
             name = f"{AXES[axis]}_divergence"
             figures = (number(metrics[f"{name}{part}_deg"]) for part in ("", "_worst"))
-            yield [_title(name, "deg", "fwhm"), "", *figures, ""]
+            yield [check_title(name, "deg", "fwhm"), "", *figures, ""]
     for key in dict.fromkeys(check.key for check in candidate.checks):
         checks = [check for check in candidate.checks if check.key == key]
         first, last, met = checks[0], checks[-1], all(check.met for check in checks)
@@ -58,7 +58,7 @@ def achieved_rows(system: System, candidate: Candidate) -> Iterator[list[str]]:
         if target or not met or key in _ALWAYS_SHOWN:
             asked = ", ".join(map(_asked, checks))
             yield [
-                _title(key, first.unit, first.measure),
+                check_title(key, first.unit, first.measure),
                 asked,
                 centre,
                 worst,
@@ -115,17 +115,26 @@ def extra_figures(result: Result, candidate: Candidate) -> Iterator[tuple[str, s
     return ((name, figure) for name, figure in lines.items() if figure)
 
 
+def verdict(result: Result) -> str:
+    count = sum(candidate.meets_targets for candidate in result.candidates)
+    if not result.system.targets:
+        return "no targets" + ", and a limit is missed" * (not count)
+    if count:
+        return f"{count} design{'s meet' if count > 1 else ' meets'} the targets"
+    return "NO design meets the targets"
+
+
 def yield_sentence(system: System, candidate: Candidate) -> str:
     making = candidate.manufacturability
     if not making.trials:
         return "No tolerances are set, so no yield was estimated."
     low, high = making.yield_interval
     words = (
-        f"Yield {making.yield_:.1%} (95% interval {low:.1%} to {high:.1%}) "
+        f"Yield {making.yield_:.2%} (95% interval {low:.2%} to {high:.2%}) "
         f"in {making.trials:,} trials, grade {system.manufacturing.grade}."
     )
     if making.yield_without_compensators is not None:
-        words += f" Without alignment it is {making.yield_without_compensators:.1%}."
+        words += f" Without alignment it is {making.yield_without_compensators:.2%}."
     if making.pointing_error_deg is not None:
         words += f" As built, 95% point within {making.pointing_error_deg:.2g}°."
     return words

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
@@ -75,7 +76,9 @@ def _other_metrics(proof: Proof) -> Metrics:
     for name, key in (("slope", "max_slope_deg"), ("aspect_ratio", "max_aspect_ratio")):
         if proof.figures[name].size:
             figures[key] = proof.figures[name].max()
-    measures, setting = system.measures("beam_size"), proof_setting(system)
+    # A size that is judged is traced as its check was. The others need only three digits.
+    judged = any(target.quantity == "beam_size" for target in system.targets)
+    measures, setting = system.measures("beam_size"), proof_setting(system) if judged else "quick"
     range_mm = 1000 * system.environment.range_m
     near, far = (
         measure_spots(batch, [(0, 0)], measures, setting=setting, range_mm=mm).width
@@ -114,7 +117,7 @@ def check_result(check: Check, proof: Proof) -> CheckResult:
         where=check.where,
         unit=unit if target or unit in _LIMIT_UNITS else "",
         measure=target.measure.name if target and target.measure else None,
-        min=plain(check.low * per_unit) if check.low >= 0 else None,
+        min=plain(max(check.low, 0) * per_unit) if check.low > -math.inf else None,
         max=plain(check.high * per_unit),
         achieved=plain(check.achieved(proof.figures)[0] * per_unit),
         met=bool(check.met(proof.figures)[0]),
@@ -152,7 +155,6 @@ def candidate_of(proof: Proof, stages: Sequence[StageResult], seed: int) -> Cand
     missed = [check for check in checks if not check.met]
     lost = any(check.key == "min_passed_fraction" for check in missed)
     misses = [describe(c) for c in missed if c.achieved is not None or c.is_target or not lost]
-    method = method_for([proof], assembly, rays_too=False)
     beam_meets = bool(passes(as_built_checks(system), proof.figures)[0])
     with np.errstate(invalid="ignore", divide="ignore"):
         metrics = _beam_metrics(proof.judged[0]) | _other_metrics(proof)
@@ -173,5 +175,7 @@ def candidate_of(proof: Proof, stages: Sequence[StageResult], seed: int) -> Cand
                 system.corners, proof.judged[1:], strict=True
             )
         ),
-        manufacturability=manufacturability(assembly, method, seed, meets=beam_meets),
+        manufacturability=manufacturability(
+            assembly, partial(method_for, [proof], assembly, rays_too=False), seed, meets=beam_meets
+        ),
     )

@@ -19,13 +19,16 @@ from cascade.solver.proof import Standing
 from cascade.solver.refine import check_rows, descent_of, slack_of
 from cascade.solver.variety import distinct
 
-__all__ = ["best_of"]
+__all__ = ["LEAST_IMPROVED", "best_of"]
+
+LEAST_IMPROVED = 10
+"""So many designs are improved even if fewer are asked for, or the first would be poorer."""
 
 _STEPS = 5
 _AMPLE_SIGMAS = 4.5
 _ENOUGH_SIGMAS = 3.9
 _RISK_WEIGHT = 2e-3
-_LENGTH_WEIGHT = 5e-3
+_LENGTH_WEIGHT = 4e-2
 _SPARES = 2
 
 
@@ -47,9 +50,8 @@ def _merits(designs: Designs, sigmas: Floats) -> list[tuple[float, ...]]:
         "cost": np.sum(costs, axis=0) + 0 * risk,
         "length": assembly.batch.z_mm[:, -1],
     }
-    intricacy = sum(stage.intricacy for stage in designs.chain)
     ranked = first[designs.system.manufacturing.rank_by]
-    return [(intricacy, *pair) for pair in zip(ranked.tolist(), risk.tolist(), strict=True)]
+    return [(designs.intricacy, *pair) for pair in zip(ranked.tolist(), risk.tolist(), strict=True)]
 
 
 def _rated(finds: Sequence[Find]) -> list[_Option]:
@@ -70,14 +72,14 @@ def _improved(designs: Designs, method: Method, effort: Effort) -> list[_Option]
     """Every design on the way that still meets the targets: the best ones may have converged."""
     checks, shorten = checks_of(designs.system), designs.system.manufacturing.rank_by == "length"
     slack = slack_of(checks, method.figures(designs.assembly()))
-    held = len(slack)
+    held, shortest = len(slack), designs.assembly().batch.z_mm[:, -1].min()
 
     def rows_of(values: Floats, starts: Integers) -> Floats:
         effort.traces += len(values)
         assembly, own = replace(designs.take(starts), values=values).assembly(), method.take(starts)
         figures = own.figures(assembly)
         if shorten:
-            wishes = _LENGTH_WEIGHT * (8 + np.log(figures["length"]))
+            wishes = _LENGTH_WEIGHT * figures["length"] / shortest
         else:  # squared once more by the descent, this follows the tail of a normal distribution
             wishes = _RISK_WEIGHT * (_AMPLE_SIGMAS - safety_sigmas(assembly, own)).clip(min=0) ** 2
         # The aims centre a design in its windows; here it may use them up to the safe limits.
@@ -88,7 +90,7 @@ def _improved(designs: Designs, method: Method, effort: Effort) -> list[_Option]
     options: list[_Option] = []
     before = descent.values.copy()
     for _ in descent.steps(
-        2 * _STEPS if shorten else _STEPS, lambda rows: np.all(rows <= enough, axis=1), 1e-4, 0.99
+        5 * _STEPS if shorten else _STEPS, lambda rows: np.all(rows <= enough, axis=1), 1e-4, 0.99
     ):
         kept = (descent.rows[:, :held] <= 4 * 0.5 * slack + 1e-9).all(axis=1) & (
             descent.values != before
@@ -103,14 +105,19 @@ def _improved(designs: Designs, method: Method, effort: Effort) -> list[_Option]
 
 
 def _leading(options: list[_Option], count: int) -> list[_Option]:
+    """The best distinct options. Up to a third of the places go to other choices of material."""
+
     def order(option: _Option) -> tuple[float, ...]:
-        return (
-            option.merit[0],
-            option.find.proof.standing if option.find else Standing.SURE,
-            *option.merit[1:],
-        )
+        standing = option.find.proof.standing if option.find else Standing.SURE
+        return (option.merit[0], standing, *option.merit[1:])
 
     ranked = sorted(options, key=order)
+    best_of_kind: dict[object, _Option] = {}
+    for option in ranked:
+        if order(option)[:2] == order(ranked[0])[:2]:
+            kind = (option.design.signature, option.design.materials.tobytes())
+            best_of_kind.setdefault(kind, option)
+    ranked = list(best_of_kind.values())[: 1 + count // 3] + ranked
     return [ranked[at] for at in distinct((option.design for option in ranked), count)]
 
 
@@ -120,17 +127,19 @@ def best_of(finds: Sequence[Find], top: int, effort: Effort) -> list[Find]:
     The random trials that give the reported yields play no part in this.
     """
     making = finds[0].design.system.manufacturing
-    options = _rated(finds)
+    options, count = _rated(finds), max(top, LEAST_IMPROVED)
     for_yield = making.optimise_yield and is_toleranced(finds[0].proof.assembly)
     if making.rank_by == "length" or for_yield:
-        starts = [option.find for option in _leading(options, top) if option.find]
+        starts = [option.find for option in _leading(options, count) if option.find]
         trail = [
             option
             for _, designs, method in cohorts(starts, rays_too=True)
             for option in _improved(designs, method, effort)
         ]
         fresh = [
-            option.design for option in _leading(options + trail, top + _SPARES) if not option.find
+            option.design
+            for option in _leading(options + trail, count + _SPARES)
+            if not option.find
         ]
         options += _rated(
             [find for find in settle(fresh, effort) if find.proof.standing <= Standing.SAFE]

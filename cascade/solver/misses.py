@@ -7,92 +7,92 @@ import numpy as np
 
 from cascade.checks import checks_of
 from cascade.designs import Designs
-from cascade.manufacturing.performance import Method
 from cascade.results import Blocker
 from cascade.solver.candidates import check_result
 from cascade.solver.effort import Effort
-from cascade.solver.finds import Find, singles, verify
+from cascade.solver.finds import Find, cohorts, singles, verify
 from cascade.solver.refine import refine
+from cascade.solver.search import Search
 from cascade.solver.variety import distinct
+from cascade.spec.system import System
 
 __all__ = ["nearest"]
 
-_STARTS = 8
-_MOST_RELAXED = 5
+_STARTS = 6
+_MOST_EASED = 5
 _SOFT = 0.02
 
 
+def _excesses(find: Find) -> dict[str, float]:
+    """How far past each target and limit it is, under that one's key."""
+    found: dict[str, float] = {}
+    for check in checks_of(find.design.system):
+        past = check.excess(find.proof.figures, "none").max(initial=-np.inf)
+        found[check.key] = max(past, found.get(check.key, -np.inf))
+    return found
+
+
 def _shortfall(find: Find) -> float:
-    figures, checks = find.proof.figures, checks_of(find.design.system)
-    return float(sum(check.excess(figures, "none").max(initial=0) for check in checks))
+    return sum(max(past, 0) for past in _excesses(find).values())
 
 
-def _pressed_bounds(design: Designs) -> list[str]:
+def _pressed_bounds(design: Designs) -> str:
     """The user's own bounds that the design has run into."""
-    return [
-        f"{stage.name}'s {p.name} is at its bound of {values[p.name][0]:g}"
+    return "".join(
+        f" There, {stage.name}'s {p.name} is at its bound of {values[p.name][0]:g}."
         for stage, values in zip(design.chain, design.by_stage(), strict=True)
         for p in stage.parameters
-        if p.is_free
-        and p.name in stage.bounds
-        and np.isclose(values[p.name][0], (p.low, p.high), 1e-3).any()
-    ]
-
-
-def _relaxed(key: str, starts: Designs, effort: Effort) -> tuple[Find, Blocker] | None:
-    """The design that comes closest on one check while it holds all the others."""
-    checks = checks_of(starts.system)
-    softened = [replace(c, weight=_SOFT * c.weight) if c.key == key else c for c in checks]
-    refined = refine(starts, Method(), effort, steps=25, checks=softened, stall=0.995)
-    finds = verify(
-        singles(refined.designs.take(np.argsort(refined.cost, kind="stable")[:3])), effort
+        if p.is_free and p.name in stage.bounds
+        if np.isclose(values[p.name][0], (p.low, p.high), 1e-3).any()
     )
-    holding = [f for f in finds if all(c.met(f.proof.figures)[0] for c in checks if c.key != key)]
+
+
+def _without(key: str, system: System, effort: Effort) -> list[Designs]:
+    """Designs that meet everything else, where `key` is a target or the length."""
+    targets = tuple(target for target in system.targets if target.key != key)
+    limits = system.limits.model_copy(update={key: None} if key == "max_length_mm" else {})
+    if (targets, limits) == (system.targets, system.limits):
+        return []
+    search = Search(replace(system, targets=targets, limits=limits), effort, 1, _STARTS)
+    search.run(attempts=2)
+    return [replace(find.design, system=system) for find in search.found]
+
+
+def _eased(key: str, near: Sequence[Find], effort: Effort) -> tuple[Find, Blocker] | None:
+    """The design that comes closest on one check while it holds all the others."""
+    system = near[0].design.system
+    checks = checks_of(system)
+    softened = [replace(c, weight=_SOFT * c.weight) if c.key == key else c for c in checks]
+    finds = [*near, *verify(_without(key, system, effort), effort)]
+    for _, starts, method in list(cohorts(finds, rays_too=False)):
+        refined = refine(starts, method, effort, steps=25, checks=softened, stall=0.99)
+        finds += verify(singles(refined.designs.take(np.argsort(refined.cost)[:2])), effort)
+    holding = [f for f in finds if all(e <= 0 for k, e in _excesses(f).items() if k != key)]
     if not holding:
         return None
     best = min(holding, key=_shortfall)
-    worst = max(
-        (c for c in checks if c.key == key),
-        key=lambda c: c.excess(best.proof.figures, "none").max(),
-    )
-    result = check_result(worst, best.proof)
+    results = [check_result(check, best.proof) for check in checks if check.key == key]
+    result = min(results, key=lambda result: result.met)
     if result.achieved is None:
         return None
     figure = f"{result.achieved:.4g} {result.unit}".strip()
     reason = f"With everything else met, the nearest that was reached is {figure}."
-    if pressed := _pressed_bounds(best.design):
-        reason += f" There, {', and '.join(pressed)}."
+    reason += _pressed_bounds(best.design)
     return best, Blocker(key=key, reachable=result.achieved, reason=reason)
 
 
 def nearest(
     near: Sequence[Designs], count: int, effort: Effort
 ) -> tuple[list[Find], tuple[Blocker, ...]]:
-    """The designs that miss by least, and each target or limit whose easing would let one through."""
+    """The designs that miss by least, and each check whose easing would let one through."""
     finds = verify([near[at] for at in distinct(near, max(count, _STARTS))], effort)
-    first, checks = finds[0], checks_of(near[0].system)
-    alike = [
-        f.design
-        for f in finds
-        if f.design.parameters == first.design.parameters
-        and f.design.signature == first.design.signature
-    ]
-    starts = Designs.joined(alike[:_STARTS])
-    # Those that it misses come first, then those that it presses against.
-    tension = {c.key: 0.0 for c in checks}
-    for check in checks:
-        tension[check.key] = max(
-            tension[check.key], check.excess(first.proof.figures, "aim").max(initial=0)
-        )
-    keys = sorted((key for key in tension if tension[key] > 0), key=lambda key: -tension[key])
-    relaxed = [found for key in keys[:_MOST_RELAXED] if (found := _relaxed(key, starts, effort))]
-    blockers = [blocker for _, blocker in relaxed]
-    if not blockers:
-        pressed = _pressed_bounds(first.design)
-        reason = "Easing any one target or limit alone let no design through." + "".join(
-            f" {p}." for p in pressed
-        )
-        missed = [check_result(c, first.proof) for c in checks if not c.met(first.proof.figures)[0]]
-        blockers = [Blocker(key=m.key, reachable=None, reason=reason) for m in missed[:1]]
-    finds = sorted([find for find, _ in relaxed] + finds, key=_shortfall)
-    return [finds[at] for at in distinct((find.design for find in finds), count)], tuple(blockers)
+    excesses = _excesses(finds[0])
+    # Those that the nearest design misses come first, then those that it presses against.
+    keys = sorted((k for k in excesses if excesses[k] > -0.03), key=lambda key: -excesses[key])
+    eased = [found for key in keys[:_MOST_EASED] if (found := _eased(key, finds, effort))]
+    reason = "No design got through when any one target or limit was eased."
+    worst = max(excesses, key=lambda key: excesses[key])
+    stuck = Blocker(key=worst, reachable=None, reason=reason + _pressed_bounds(finds[0].design))
+    finds = sorted([find for find, _ in eased] + finds, key=_shortfall)
+    kept = [finds[at] for at in distinct((find.design for find in finds), count)]
+    return kept, tuple(blocker for _, blocker in eased) or (stuck,)

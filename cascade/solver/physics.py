@@ -23,7 +23,7 @@ def _narrowest(system: System, axis: int) -> Iterator[tuple[float, str]]:
     scan, gain = system.target("scan", axis), 1.0
     if scan and system.scan_deg[axis]:
         gain = scan.window[0] / system.scan_deg[axis]
-    widening = f"widening the scan {gain:.3g} times widens the divergence as much (étendue)"
+    widening = f"the scan must widen {gain:.3g} times, and the divergence with it (étendue)"
     if system.source.scan_deg[axis] and scan:
         yield emitter.sigma_deg * gain, widening
 
@@ -58,7 +58,8 @@ def forbidden(system: System) -> tuple[Blocker, ...]:
             if least > (asked := target.window[1] * target.per_unit):
                 reason = (
                     f"Physics forbids {asked:.4g} {target.unit}: {cause}. "
-                    f"No lens gives less than {least:.4g} {target.unit} ({target.measure.label})."
+                    f"With the rest met, no lens gives under {least:.4g} "
+                    f"{target.unit} ({target.measure.label})."
                 )
                 blockers.append(Blocker(key=target.key, reachable=plain(least), reason=reason))
     return tuple(blockers)

@@ -1,6 +1,5 @@
 """The search for designs: the fewest stages first, and more effort only where it is needed."""
 
-import logging
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -26,7 +25,7 @@ _MOST_NEAR = 60
 
 @dataclass
 class Search:
-    """Looks for `wanted` distinct designs that safely meet the targets, and settles for `needed`."""
+    """Looks for `wanted` distinct designs that safely meet the targets; `needed` will do."""
 
     system: System
     effort: Effort
@@ -36,7 +35,7 @@ class Search:
     near: list[tuple[float, Designs]] = field(default_factory=list)
     """The designs that came closest without getting there, with their costs, closest first."""
 
-    def run(self) -> None:
+    def run(self, attempts: int = len(_ATTEMPTS)) -> None:
         slots = self.system.slots
         fewest = max(1, sum(not slot.optional for slot in slots))
         stages = [stage for slot in slots for stage in slot.options]
@@ -44,7 +43,9 @@ class Search:
         can_move = any(parameter.is_free for stage in stages for parameter in stage.parameters)
         for count in range(fewest, len(slots) + 1):
             closest = np.inf
-            for number, (factor, steps, widened) in enumerate(_ATTEMPTS[: None if can_move else 1]):
+            for number, (factor, steps, widened) in enumerate(
+                _ATTEMPTS[: attempts if can_move else 1]
+            ):
                 if widened and not can_widen:
                     continue
                 if number > 2 and closest > _HOPELESS:
@@ -52,9 +53,6 @@ class Search:
                 had = len(self.found)
                 walk = Walk(
                     self.system, self.effort, count, factor * max(16, 2 * self.wanted), widened
-                )
-                logging.getLogger("cascade").debug(
-                    "Searching: %d stages, attempt %d", count, number + 1
                 )
                 closest = min(closest, self._attempt(walk, steps))
                 if len(self.found) >= self.needed:
@@ -66,39 +64,33 @@ class Search:
 
     def _attempt(self, walk: Walk, steps: int) -> float:
         """Add what one walk finds, and return the least cost that it reached."""
-        costs: list[tuple[bool, float, Designs]] = []
-        arrivals = walk.to_exit()
-        for chain in arrivals:
-            best = np.argsort(chain.penalty, kind="stable")[
-                : walk.breadth * 3 // (2 + len(arrivals))
-            ]
-            enough = int(1.3 * (self.wanted - len(self.found))) + 1
-            refined = refine(
-                chain.designs.take(best), Method(), self.effort, steps=steps, enough=enough
-            )
-            costs += zip(
-                (~refined.safe).tolist(),
-                refined.cost.tolist(),
-                singles(refined.designs),
-                strict=True,
-            )
-        # The rays may fall just short of a target that diffraction meets, so the proof has a say.
-        waiting = [design for unsafe, _, design in costs if not unsafe]
-        short = sorted(
-            ((cost, design) for unsafe, cost, design in costs if unsafe), key=lambda pair: pair[0]
-        )
-        waiting += [
-            design
-            for cost, design in short[: self.needed]
-            if cost < _NEARLY and len(waiting) < self.needed
-        ]
+        waiting: list[Designs] = []
+        short: list[tuple[float, Designs]] = []
+        arrivals, enough = walk.to_exit(), int(1.3 * (self.wanted - len(self.found))) + 1
+        starts = walk.breadth * 3 // (2 + len(arrivals))
+        for chain in sorted(arrivals, key=lambda chain: chain.designs.intricacy):
+            best = chain.designs.take(np.argsort(chain.penalty, kind="stable")[:starts])
+            refined = refine(best, Method(), self.effort, steps=steps, enough=enough)
+            waiting += singles(refined.designs.take(refined.safe))
+            unsafe = singles(refined.designs.take(~refined.safe))
+            short += zip(refined.cost[~refined.safe].tolist(), unsafe, strict=True)
+        short.sort(key=lambda pair: pair[0])
+        least = 0.0 if waiting else short[0][0]
+        if len(waiting) < self.needed:  # diffraction may meet what the rays just miss
+            waiting += [design for cost, design in short[: self.needed] if cost < _NEARLY]
+        short += [(0.0, design) for design in self._accept(waiting)]
+        self.near = sorted(self.near + short, key=lambda pair: pair[0])[:_MOST_NEAR]
+        return least
+
+    def _accept(self, waiting: list[Designs]) -> list[Designs]:
+        """Prove only as many distinct designs as are wanted. Returns those that fell short."""
+        refused = []
         while waiting and len(self.found) < self.wanted:
             taken = [find.design for find in self.found]
             places = distinct(waiting, self.wanted - len(taken), taken)
             finds = settle([waiting[place] for place in places], self.effort)
             safe = [find for find in finds if find.proof.standing <= Standing.SAFE]
             self.found += [safe[at] for at in distinct((f.design for f in safe), len(safe), taken)]
-            short += [(0.0, find.design) for find in finds if find.proof.standing > Standing.SAFE]
+            refused += [find.design for find in finds if find.proof.standing > Standing.SAFE]
             waiting = waiting[places[-1] + 1 :] if places else []
-        self.near = sorted(self.near + short, key=lambda pair: pair[0])[:_MOST_NEAR]
-        return min((cost for _, cost, _ in costs), default=np.inf)
+        return refused

@@ -11,7 +11,7 @@ from cascade.manufacturing.budget import Budget, loosest_tolerances
 from cascade.results import Blocker, Candidate, Result
 from cascade.solver.candidates import candidate_of, stage_results
 from cascade.solver.effort import Effort
-from cascade.solver.improve import best_of
+from cascade.solver.improve import LEAST_IMPROVED, best_of
 from cascade.solver.misses import nearest
 from cascade.solver.physics import forbidden
 from cascade.solver.proof import method_for, prove
@@ -47,7 +47,7 @@ def solve(system: System, top: int, seed: int, *, use_models: bool = True) -> Re
         raise InputError(f"top must be from 1 to {MOST_CANDIDATES}, not {top}")
     making, effort = system.manufacturing, Effort(np.random.default_rng(seed), use_models)
     chooses = making.grade != "none" or making.tolerances or making.rank_by != "yield"
-    search = Search(system, effort, top, max(16, 2 * top) if chooses else top)
+    search = Search(system, effort, top, 2 * max(top, LEAST_IMPROVED) if chooses else top)
     search.run()
     blockers: tuple[Blocker, ...] = ()
     if search.found:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, fields
 import networkx as nx
 import numpy as np
 
-from cascade.checks import Check, Figures, checks_of
+from cascade.checks import Check, checks_of
 from cascade.designs import Designs
 from cascade.graph import SOURCE, Node, exit_node, stage_graph
 from cascade.manufacturing.performance import beam_figures, shape_figures, size_figures
@@ -28,6 +28,7 @@ __all__ = ["Arrivals", "Walk"]
 _DRAWN, _TRACED, _TRACED_BLIND = 16, 1.5, 8
 """Proposals drawn, and traced if they are aimed or not, for each design passed on."""
 _MOST_CHAINS = 4
+_COMPACT = 0.015
 
 
 @dataclass(frozen=True)
@@ -49,11 +50,6 @@ class Arrivals:
         return cls(
             Designs.joined([p.designs for p in parts]), beam, penalty, min(p.promise for p in parts)
         )
-
-
-def _past(check: Check, figures: Figures) -> Floats:
-    past: Floats = check.excess(figures, "safe").max(axis=(1, 2), initial=0)
-    return past
 
 
 def _varied_best(penalty: Floats, parents: Integers, count: int) -> Integers:
@@ -113,6 +109,7 @@ class Walk:
         return [chain for alike in by_length.values() for chain in alike[:_MOST_CHAINS]]
 
     def _through(self, node: Node, arrivals: Arrivals) -> Arrivals:
+        """Propose the node's stage behind the arrivals, trace the likeliest, keep a varied best."""
         system, rng = self.system, self.effort.rng
         stage = node.stage(system).widened() if self.widened else node.stage(system)
         ahead = self._ahead(node, arrivals.designs)
@@ -125,52 +122,43 @@ class Walk:
         beam = arrivals.beam.take(parents)
         share = draw_share(system, stage, beam, ahead, rng)
         material = stage.materials[node.material] if stage.materials else None
-        proposed = propose(
-            Request(system, stage, material, beam, share), rng, use_models=self.effort.use_models
-        )
-        designs = arrivals.designs.take(parents).extended(
-            stage, node.material, proposed.values, proposed.model
-        )
+        request = Request(system, stage, material, beam, share)
+        proposed = propose(request, rng, use_models=self.effort.use_models)
+        designs = arrivals.designs.take(parents)
+        designs = designs.extended(stage, node.material, proposed.values, proposed.model)
 
         # Bounds and length need no trace, so they thin the proposals first.
-        own = designs.by_stage()[-1]
-        length = (
-            beam.z_mm
-            + own["working_distance_mm"]
-            + own.get("thickness_mm", 0)
-            + ahead.least_length_mm
-        )
-        room = (system.limits.max_length_mm or np.inf) * (0.85 if ahead.stages else 1)
-        overrun = 2 * (length / room - 1).clip(min=0)
+        too_long = self._too_long(designs, beam, ahead)
         traced = int(kept * (_TRACED if proposed.aimed else _TRACED_BLIND))
-        rows = np.argsort(proposed.strain + overrun, kind="stable")[:traced]
-        designs, parents = designs.take(rows), parents[rows]
-
-        assembly = designs.assembly()
+        rows = np.argsort(proposed.strain + too_long, kind="stable")[:traced]
+        assembly = designs.take(rows).assembly()
+        batch = assembly.batch
         self.effort.traces += len(rows)
-        spots = measure_spots(
-            assembly.batch, scan_fields(assembly.batch, "corners"), system.measures("divergence")
-        )
-        figures = {
-            **beam_figures(spots),
-            **size_figures(system, assembly.batch, "quick"),
-            **shape_figures(assembly, fine=False),
-        }
+        spots = measure_spots(batch, scan_fields(batch, "corners"), system.measures("divergence"))
+        sizes = size_figures(system, batch, "quick")
+        figures = {**beam_figures(spots), **sizes, **shape_figures(assembly, fine=False)}
         scan = np.hstack([figures[f"{name}_scan"] for name in AXES])
-        penalty, unsettled = overrun[rows], np.zeros(len(rows))
+        penalty, unsettled = too_long[rows], np.zeros(len(rows))
         for check in checks_of(system):
-            settled = self._is_settled(check, ahead)
-            penalty, unsettled = (
-                (penalty + _past(check, figures), unsettled)
-                if settled
-                else (penalty, unsettled + _past(check, figures))
-            )
+            total = penalty if self._is_settled(check, ahead) else unsettled
+            total += check.excess(figures, "safe").max(axis=(1, 2), initial=0)
         if ahead.stages:
             penalty += self._off_share(stage, spots.fwhm[:, 0], scan, share, rows)
-        best = _varied_best(penalty, parents, kept)
-        leaving = Beam.leaving(assembly.batch.take(best), np.nan_to_num(scan[best]))
-        return Arrivals(
-            designs.take(best), leaving, penalty[best], float((penalty + 0.2 * unsettled).min())
+        best = _varied_best(penalty, parents[rows], kept)
+        leaving = Beam.leaving(batch.take(best), np.nan_to_num(scan[best]))
+        promise = float((penalty + 0.2 * unsettled).min())
+        return Arrivals(designs.take(rows[best]), leaving, penalty[best], promise)
+
+    def _too_long(self, designs: Designs, beam: Beam, ahead: Ahead) -> Floats:
+        """A penalty for using up the length that later stages will need."""
+        own = designs.by_stage()[-1]
+        length = beam.z_mm + own["working_distance_mm"] + own.get("thickness_mm", 0)
+        room = (self.system.limits.max_length_mm or np.inf) * (0.85 if ahead.stages else 1)
+        # A scanned beam fans out, so a long run of expanders must start out compact.
+        crowd = max(0, ahead.counts(lambda stage: bool(stage.widens))[0] - 1)
+        return (
+            2 * ((length + ahead.least_length_mm) / room - 1).clip(min=0)
+            + _COMPACT * crowd * length
         )
 
     @staticmethod

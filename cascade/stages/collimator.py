@@ -57,6 +57,9 @@ class CollimatorTerms(Terms):
         Variant("collimator_revolved", "both", FEATURES, LABELS, CONDITIONS),
     )  # fmt: skip
 
+    def behind_mm(self, beam: Beam) -> Floats:
+        return beam.waist_distance_mm[:, self.along(beam.divergence_deg)]
+
     def conditions(self, beam: Beam, index: Floats, scale: Floats) -> Columns:
         axis = self.along(beam.divergence_deg)
         return {
@@ -77,7 +80,7 @@ class CollimatorTerms(Terms):
     def prescribe(
         self, features: Columns, beam: Beam, index: Floats, scale: Floats, confine: Confine
     ) -> Columns:
-        behind = beam.waist_distance_mm[:, self.along(beam.divergence_deg)]
+        behind = self.behind_mm(beam)
         gap = confine("working_distance_mm", scale * features["distance_mm"] - behind)
         thickness = confine("thickness_mm", scale * features["thickness_mm"])
         focus = 1 - _FINE_DEFOCUS * np.sinh(features["defocus"])

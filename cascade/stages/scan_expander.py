@@ -53,6 +53,9 @@ class ExpanderTerms(Terms):
         Variant("scan_expander_revolved", "both", _FEATURES, _LABELS, _CONDITIONS),
     )  # fmt: skip
 
+    def behind_mm(self, beam: Beam) -> Floats:
+        return beam.pivot_distance_mm[:, self.along(beam.scan_deg)]
+
     def conditions(self, beam: Beam, index: Floats, scale: Floats) -> Columns:
         return {"index": index, "source_scan_deg": beam.scan_deg[:, self.along(beam.scan_deg)]}
 
@@ -80,14 +83,24 @@ class ExpanderTerms(Terms):
     def prescribe(
         self, features: Columns, beam: Beam, index: Floats, scale: Floats, confine: Confine
     ) -> Columns:
-        behind = beam.pivot_distance_mm[:, self.along(beam.scan_deg)]
-        values = {
+        behind = self.behind_mm(beam)
+
+        def inside(gap: Floats, thickness: Floats, front: Floats) -> tuple[Floats, Floats]:
+            """The reduced angle and the height at the back of a ray of unit angle from the pivot."""
+            angle = 1 - (behind + gap) * (index - 1) / front
+            return angle, behind + gap + thickness / index * angle
+
+        proposed = {
             "working_distance_mm": scale * features["distance_mm"] - behind,
             "thickness_mm": scale * features["thickness_mm"],
             "front_radius_mm": scale / features["front_curvature_per_mm"],
-            "back_radius_mm": scale / features["back_curvature_per_mm"],
         }
-        return {name: confine(name, value) for name, value in values.items()}
+        values = {name: confine(name, value) for name, value in proposed.items()}
+        # The back radius makes up for whatever the bounds changed, to keep the magnification.
+        (angle, height), (now, now_height) = inside(*proposed.values()), inside(*values.values())
+        bend = angle - now + height * (index - 1) * features["back_curvature_per_mm"] / scale
+        back = (index - 1) * now_height / bend.clip(max=-1e-3)
+        return values | {"back_radius_mm": confine("back_radius_mm", back)}
 
     def source(self, conditions: Mapping[str, float]) -> Source:
         scan = conditions["source_scan_deg"]

@@ -78,6 +78,10 @@ class Terms(ABC):
         return int(self.axis == "vertical")
 
     @abstractmethod
+    def behind_mm(self, beam: Beam) -> Floats:
+        """How far behind the previous vertex the first feature, `distance_mm`, starts."""
+
+    @abstractmethod
     def conditions(self, beam: Beam, index: Floats, scale: Floats) -> Columns:
         """What the lens is given."""
 

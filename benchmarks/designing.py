@@ -1,0 +1,89 @@
+"""Warm times of `cascade.design` for ten candidates, each as a multiple of the first row's.
+
+Each is the median of three runs after one to warm up.
+"""
+
+import statistics
+import time
+
+import numpy as np
+
+import cascade
+from cascade.designs import assembly_of
+from cascade.manufacturing.performance import Method
+from cascade.manufacturing.trials import run_trials
+from tests.conftest import DATA, LIDAR, ROOT, document
+
+NO_YIELD = {"manufacturing": {"grade": "none"}}
+
+
+def seconds(work):
+    times = []
+    for _ in range(4):
+        started = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - started)
+    return statistics.median(times[1:])
+
+
+def designing(path, top=10, **sections):
+    system = cascade.load(document(path, **sections))
+
+    def work():
+        if not cascade.design(system, top=top).meets_targets:
+            raise SystemExit(f"{path} was not solved")
+
+    return seconds(work)
+
+
+def deep(stages):
+    """A collimator and expanders that each widen the scan about 1.25 times."""
+    expanders = [
+        {"name": f"H{at}", "type": "scan_expander", "material": "D-ZLAF52LA"}
+        for at in range(1, stages)
+    ]
+    return {
+        "source": document()["source"] | {"scan_deg": 8},
+        "stages": document()["stages"][:1] + expanders,
+        "targets": {
+            "vertical_divergence_deg": {"value": 2, "tolerance": 0.1},
+            "scan_deg": {"value": 8 * 1.25 ** (stages - 1), "tolerance": 0.5},
+            "horizontal_divergence_deg": {"max": 0.5 * 1.25**stages},
+        },
+        "limits": {"max_length_mm": 20 * stages},
+    }
+
+
+def plain_trials():
+    result = cascade.design(LIDAR)
+    modules = [assembly_of(result.system, candidate) for candidate in result.candidates]
+    return seconds(
+        lambda: [run_trials(m, Method(), 2000, np.random.default_rng(0)) for m in modules]
+    )
+
+
+def rows():
+    yield "lidar module, no yield", designing(LIDAR, **NO_YIELD)
+    yield "  with yields", designing(LIDAR, manufacturing={"optimise_yield": False})
+    yield "  with yield optimisation", designing(LIDAR)
+    yield "  ten times 2,000 trials, all traced", plain_trials()
+    yield "  100 candidates", designing(LIDAR, top=100)
+    yield "  20,000 trials each", designing(LIDAR, manufacturing={"trials": 20_000})
+    specs = {path.stem: designing(path, **NO_YIELD) for path in (DATA / "specs").glob("*.yaml")}
+    yield "test specs, no yield: median", statistics.median(specs.values())
+    yield f"  slowest ({max(specs, key=specs.get)})", max(specs.values())
+    for stages in (2, 4, 8):
+        yield f"{stages} stages, no yield", designing(LIDAR, **deep(stages), **NO_YIELD)
+    for path in sorted((ROOT / "systems").glob("*.yaml")):
+        yield path.stem, designing(path)
+
+
+def main():
+    first = None
+    for name, taken in rows():
+        first = first or taken
+        print(f"{name:40} {taken:7.3f} s {taken / first:7.1f}x", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,56 @@
+"""A response surface: how a design's figures follow its errors, fitted to traced builds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from cascade.designs import Assembly
+from cascade.manufacturing.alignment import signals
+from cascade.manufacturing.errors import Error, built
+from cascade.optics.types import Floats
+
+__all__ = ["Basis", "combine", "fit"]
+
+
+def combine(rows: Floats, weights: Floats) -> Floats:
+    """rows @ weights. BLAS would wake threads that then spin on the cores that the tracer needs."""
+    return np.einsum("ij,kj->ik", rows, np.ascontiguousarray(weights.T))
+
+
+@dataclass(frozen=True)
+class Basis:
+    """A figure follows each error, and more than linearly the defocus and pointing they sum to."""
+
+    to_signals: Floats
+    """[error, 4]: each error's part in the two axes' defocus and pointing, before alignment."""
+
+    @classmethod
+    def of(cls, assembly: Assembly, errors: Sequence[Error]) -> Self:
+        alone = np.eye(len(errors))
+        ends = signals(built(assembly, errors, np.vstack([alone, -alone])).batch)
+        slopes = ends[: len(errors)] - ends[len(errors) :]
+        return cls(slopes / (np.linalg.norm(slopes, axis=0) + 1e-9))
+
+    def sums(self, shares: Floats) -> Floats:
+        return combine(shares, self.to_signals)
+
+    @staticmethod
+    def of_sums(sums: Floats) -> Floats:
+        square = sums * sums
+        return np.hstack([square, square[:, :2] * sums[:, :2], np.abs(sums)])
+
+    def __call__(self, shares: Floats) -> Floats:
+        """[build, term]: 1, the errors, their squares, then the terms of their sums."""
+        curved = self.of_sums(self.sums(shares))
+        return np.hstack([np.ones((len(shares), 1)), shares, shares * shares, curved])
+
+
+def fit(terms: Floats, values: Floats) -> tuple[Floats, Floats]:
+    """Least-squares weights [term, figure], and each build's residual had it been left out."""
+    across = np.ascontiguousarray(terms.T)
+    inverse = np.linalg.inv(combine(across, terms) + 1e-6 * np.eye(len(across)))
+    weights = combine(inverse, combine(across, values))
+    leverage = (combine(terms, inverse) * terms).sum(axis=1, keepdims=True)
+    return weights, (values - combine(terms, weights)) / (1 - leverage).clip(min=0.02)

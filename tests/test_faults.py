@@ -1,0 +1,148 @@
+"""Faults around a run: interrupts, full disks, unusable caches, and runs side by side."""
+
+import json
+import multiprocessing
+import os
+import signal
+import subprocess
+import sys
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+import cascade
+from cascade.files import atomic, read_text
+from cascade.proposals.store import load_model
+from tests.conftest import DATA, LIDAR, ROOT, run_cli, solved
+
+STORED = DATA / "format1"
+posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and limits")
+
+
+def report_of(name):
+    return solved(DATA / "specs" / f"{name}.yaml").to_dict()
+
+
+@pytest.fixture
+def quick(tmp_path):
+    path = tmp_path / "quick.yaml"
+    path.write_text(LIDAR.read_text("utf-8").replace("grade: precision", "grade: none"), "utf-8")
+    return path
+
+
+def start(*arguments, **options):
+    command = [sys.executable, ROOT / "cli.py", *map(str, arguments)]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    return subprocess.Popen(command, encoding="utf-8", **pipes, **options)
+
+
+def test_threads_and_spawned_processes_give_the_same_reports():
+    names = ["paper_01", "fibre_01", "general_02", "paper_01"]
+    alone = list(map(report_of, names))
+    with ThreadPoolExecutor(4) as threads:
+        assert list(threads.map(report_of, names)) == alone
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as processes:
+        assert list(processes.map(report_of, names[:2])) == alone[:2]
+
+
+@posix
+def test_ctrl_c_stops_without_a_traceback_or_a_file(tmp_path):
+    run = start("train", "H_PC", "--rows", 2000, cwd=tmp_path)
+    assert "Tracing" in run.stderr.readline()
+    run.send_signal(signal.SIGINT)
+    assert "Traceback" not in run.communicate(timeout=60)[1]
+    assert run.returncode == 130
+    assert not list(tmp_path.iterdir())
+
+
+@posix
+def test_a_full_disk_is_named_and_leaves_the_earlier_result_whole(quick, tmp_path):
+    import resource
+
+    out = tmp_path / "out"
+    assert run_cli("design", quick, "--top", 1, "--out", out).returncode == 0
+    before = {path.name: path.read_bytes() for path in out.iterdir()}
+    run = start(
+        "design", quick, "--out", out, "--force",
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000)),
+    )  # fmt: skip
+    message = run.communicate()[1]
+    assert (run.returncode, "File too large" in message, "Traceback" in message) == (1, True, False)
+    assert {path.name: path.read_bytes() for path in out.iterdir()} == before
+
+
+def test_two_first_runs_at_once_share_a_cache_and_a_third_reuses_it(quick, tmp_path):
+    environment = os.environ | {"CASCADE_CACHE": str(tmp_path / "cache")}
+    runs = [start("design", quick, "--json", env=environment) for _ in range(2)]
+    (first, said), (second, also) = (run.communicate() for run in runs)
+    third = run_cli("design", quick, "--json", env=environment)
+    assert "Compiling" in said + also
+    assert json.loads(first) == json.loads(second) == json.loads(third.stdout)
+    assert third.stderr == ""
+
+
+def test_a_cache_folder_that_cannot_be_written_makes_no_difference(quick):
+    blocked = run_cli("design", quick, "--json", env={"CASCADE_CACHE": str(quick / "cache")})
+    assert json.loads(blocked.stdout) == cascade.design(quick).to_dict()
+
+
+def test_a_failed_write_leaves_the_old_file(tmp_path):
+    path = tmp_path / "file.txt"
+    path.write_text("old")
+    with pytest.raises(KeyboardInterrupt), atomic(path) as partial:
+        partial.write_text("half")
+        raise KeyboardInterrupt
+    assert [(p.name, p.read_text()) for p in tmp_path.iterdir()] == [("file.txt", "old")]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_text_reads_the_same_in_each_encoding(tmp_path, encoding):
+    text = "name: 斧扼扶镣 \N{MINUS SIGN} µ°\n"
+    (tmp_path / "file").write_bytes(text.encode(encoding))
+    assert read_text(tmp_path / "file", 1000) == text
+
+
+@pytest.mark.parametrize(
+    ("edit", "cause"),
+    [
+        (lambda report: report.update(candidates=[]), "candidates"),
+        (lambda report: report.update(format=2), "format 1, not 2"),
+        (lambda report: report["candidates"][0]["surfaces"].pop(), "each of its surfaces"),
+        (lambda report: report["candidates"][0]["surfaces"][1].update(radius_mm=0), "radius_mm"),
+        (lambda report: report["candidates"][0]["stages"][0].update(material="PMMA"), "stage V"),
+    ],
+)
+def test_a_damaged_report_is_refused_with_its_cause(edit, cause):
+    report = json.loads((STORED / "report.json").read_text("utf-8"))
+    edit(report)
+    with pytest.raises(cascade.InputError, match=cause):
+        cascade.evaluate(cascade.Result.from_dict(report))
+
+
+def test_limits_of_zero_switch_their_checks_off(quick):
+    zeros = "limits:\n  min_core_fraction: 0\n  min_passed_fraction: 0\n  min_gap_mm: 0"
+    quick.write_text(quick.read_text("utf-8").replace("limits:", zeros), "utf-8")
+    run = run_cli("design", quick, "--top", 1)
+    assert (run.returncode, run.stdout.count("min 0 ")) == (0, 3)
+
+
+def test_a_format_1_report_opens_whole_and_traces_to_its_figures():
+    stored, result = (
+        json.loads((STORED / "report.json").read_text("utf-8")),
+        cascade.load_report(STORED / "report.json"),
+    )
+    assert result.to_dict() == stored
+    for again, was in zip(cascade.evaluate(result).candidates, stored["candidates"], strict=True):
+        assert again.metrics == pytest.approx(was["metrics"], rel=0.01, abs=1e-4)
+
+
+def test_a_format_1_model_opens_and_still_inverts_its_sum():
+    found = load_model(STORED / "model.safetensors").invert(
+        {"sum": np.full(100, 3.2)}, np.random.default_rng(0)
+    )
+    assert np.median(found["a"] + found["b"]) == pytest.approx(3.2, abs=0.03)
+
+
+def test_a_result_shows_itself_in_a_notebook(lidar):
+    assert "10 designs meet the targets" in lidar._repr_html_()
