@@ -14,6 +14,7 @@ that. Optiland in turn must confirm the figures of Cascade's designs to 2%.
 Yield. `run_trials` draws and judges 2,000 builds of one design at commercial tolerances. Optiland
 is handed the first 600 of those builds as finished prescriptions. The two must agree on each
 build's widths and scan, and on nearly every verdict: a build right at a limit can fall either way.
+The same builds are then screened, which traces only those in doubt and must change no verdict.
 """
 
 import argparse
@@ -37,6 +38,7 @@ import cascade
 from benchmarks.timing import CORES, Workers, lidar, median_seconds, print_machine, require
 from cascade.designs import Designs, assembly_of
 from cascade.manufacturing.errors import built
+from cascade.manufacturing.screening import screened_trials
 from cascade.manufacturing.trials import run_trials
 from cascade.results import SurfaceEntry
 from cascade.solver.proof import Standing, method_for, prove
@@ -350,6 +352,13 @@ def compare_yields(workers, wanted):
         f"A yield trial: {theirs / ours:.0f}x. Cascade {1e6 * ours:.1f} us, "
         f"Optiland {1e6 * theirs:,.0f} us. On {wanted} builds: {agreement}"
     )
+
+    def screen():
+        return screened_trials(assembly, method, 2000, np.random.default_rng(0), trials.errors)
+
+    screened = median_seconds(screen, 1) / 2000
+    require((screen().passed == trials.passed).all(), "Screening changed a verdict")
+    print(f"  screened, as in a report: {theirs / screened:.0f}x. Cascade {1e6 * screened:.1f} us")
 
 
 def main():

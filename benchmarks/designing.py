@@ -5,6 +5,7 @@ Each is the median of three runs after one to warm up.
 
 import statistics
 import time
+from unittest.mock import patch
 
 import numpy as np
 
@@ -64,6 +65,8 @@ def plain_trials():
 
 def rows():
     yield "lidar module, no yield", designing(LIDAR, **NO_YIELD)
+    with patch("cascade.solver.proof.diffracted", lambda batch, spots, axes, fine: spots):
+        yield "  without the diffraction check", designing(LIDAR, **NO_YIELD)
     yield "  with yields", designing(LIDAR, manufacturing={"optimise_yield": False})
     yield "  with yield optimisation", designing(LIDAR)
     yield "  ten times 2,000 trials, all traced", plain_trials()

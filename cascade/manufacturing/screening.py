@@ -49,7 +49,8 @@ def screened_trials(
 
     A response surface is fitted to a first sample and to the builds with the most defocus and
     pointing. Then every build is traced that the surface puts near a limit: within 1.5 times the
-    worst error that it has made on similar builds. The rest get its prediction, plus the error of one of the sample.
+    worst error that it has made on similar builds. The rest get its prediction, plus the error of
+    one of the sample.
     """
     shares, basis = draw_shares(errors, count, rng), Basis.of(assembly, errors)
     terms, checks = basis(shares), as_built_checks(assembly.system)

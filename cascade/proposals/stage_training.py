@@ -7,7 +7,7 @@ import numpy as np
 from cascade.errors import InputError
 from cascade.optics.types import Flags, Floats, Integers
 from cascade.proposals.datasets import evened, joined
-from cascade.proposals.training import columns, fit, with_scores
+from cascade.proposals.training import columns, error_scores, fit, with_scores
 from cascade.stages.base import Stage
 from cascade.stages.terms import Columns, Term
 from lens_models.card import Architecture, Card
@@ -50,7 +50,7 @@ def _table(
             "so there is nothing to train on. Run design to see what blocks"
         )
     table = joined(parts)
-    kept = evened(sum(np.log(table[name]) for name in labels), rows, rng)
+    kept = evened(np.log([table[name] for name in labels]).sum(axis=0), rows, rng)
     return {name: column[kept] for name, column in table.items()}, list(labels)
 
 
@@ -87,7 +87,6 @@ def train_for_stage(
     scores = {"rows": float(len(values)), "out_of_range_pct": 0.0}
     for label in labels:
         errors = percentage_error(held_out[label], found[label])
-        scores[f"{label}_mean_error_pct"] = float(np.nanmean(errors))
-        scores[f"{label}_median_error_pct"] = float(np.nanmedian(errors))
+        scores |= error_scores(label, errors)
         scores["untraceable_pct"] = float(100 * np.isnan(errors).mean())
     return with_scores(model, scores)
