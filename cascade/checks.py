@@ -98,7 +98,7 @@ def _target_checks(target: Target) -> list[Check]:
         check = replace(check, relative=False, aim=aim * most, weight=0.3 / most)
     checks = []
     if target.centre:
-        figure = f"{name}_centre" if target.quantity == "divergence" else name
+        figure = f"{name}_centre" if target.measure else name
         checks.append(
             replace(
                 check, figure=figure, low=target.centre[0], high=target.centre[1], where="centre"

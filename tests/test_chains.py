@@ -221,3 +221,14 @@ def test_optiland_confirms_the_two_axis_figures():
     assert [
         found[f"{axis}_divergence_worst_deg"] for axis in ("horizontal", "vertical")
     ] == pytest.approx(worst, rel=0.015)
+
+
+def test_a_largest_beam_size_holds_over_the_whole_scan():
+    targets = document()["targets"] | {"horizontal_beam_size_mm": {"max": 0.3}}
+    (candidate,) = solved(top=1, targets=targets).to_dict()["candidates"]
+    rays = peer.launch(document()["source"], (1, 0), 15)
+    (x, _, z), (across, _, along), passed, _ = peer.trace(candidate["surfaces"], *rays)
+    on_plane = x + (candidate["surfaces"][-1]["z_mm"] - z) * across / along
+    check = next(c for c in candidate["checks"] if c["key"] == "horizontal_beam_size_mm")
+    assert check["achieved"] == pytest.approx(peer.fwhm_of(on_plane[passed]), rel=0.03)
+    assert candidate["metrics"]["horizontal_beam_size_mm"] < check["achieved"] <= 0.3

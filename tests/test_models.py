@@ -105,8 +105,15 @@ def test_training_copes_with_a_fixed_feature_and_leaves_global_generators_alone(
     assert torch.equal(torch.get_rng_state(), before[1])
 
 
-@pytest.mark.parametrize("damage", [lambda b: b[: len(b) // 2], lambda b: b"", lambda b: b"\x80\x04pickle" * 9,
-                                    lambda b: b.replace(b'format\\":1', b'format\\":2')])  # fmt: skip
+DAMAGE = {
+    "cut short": lambda stored: stored[: len(stored) // 2],
+    "empty": lambda stored: b"",
+    "a pickle": lambda stored: b"\x80\x04pickle" * 9,
+    "a later format": lambda stored: stored.replace(b'format\\":1', b'format\\":2'),
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGE.values(), ids=DAMAGE)
 def test_a_damaged_or_foreign_model_is_refused(tmp_path, damage):
     path = tmp_path / "model.safetensors"
     path.write_bytes(damage(shipped_models()["H_PC"].read_bytes()))

@@ -70,13 +70,36 @@ def test_rays_agree_with_optiland(shape, moves):
 @pytest.mark.parametrize(
     ("axis", "radius", "conic", "thickness", "index", "terms", "height", "focus"),
     [
-        ("vertical", 15.538, -1, 7.5, 1.777,
-         (1.1926075e-5, -2.9323497e-9, -1.8718889e-11, -1.7009961e-14, 3.5481542e-17, 6.5241296e-20),
-         11.25, 15.777),
-        ("both", 50.3583, -0.789119, 10.2, 1.5036, (2.10405e-7, 1.76468e-11, 1.02641e-15), 20, 93.213),
+        (
+            "vertical",
+            15.538,
+            -1,
+            7.5,
+            1.777,
+            (
+                1.1926075e-5,
+                -2.9323497e-9,
+                -1.8718889e-11,
+                -1.7009961e-14,
+                3.5481542e-17,
+                6.5241296e-20,
+            ),
+            11.25,
+            15.777,
+        ),
+        (
+            "both",
+            50.3583,
+            -0.789119,
+            10.2,
+            1.5036,
+            (2.10405e-7, 1.76468e-11, 1.02641e-15),
+            20,
+            93.213,
+        ),
     ],
     ids=["Thorlabs AYL2520", "Thorlabs AL50100J"],
-)  # fmt: skip
+)
 def test_catalogue_lenses_focus_where_they_should(
     axis, radius, conic, thickness, index, terms, height, focus
 ):
@@ -200,3 +223,9 @@ def test_scaling_a_system_keeps_its_angles(lens, factor):
     rays = bundle(count=20)
     larger = traced([scaled(s, factor) for s in lens], rays * [[factor], [factor], [1], [1]])[1]
     np.testing.assert_allclose(larger, traced(lens, rays)[1], atol=1e-8)
+
+
+@given(lenses())
+def test_every_hit_lies_on_its_surfaces_sag(lens):
+    x, y, z = traced(lens, bundle(count=20))[0][0]
+    np.testing.assert_allclose(z - lens[0].z_mm, sag(lens[0], x, y), atol=1e-10)

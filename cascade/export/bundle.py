@@ -19,7 +19,7 @@ _REPORTS = {"json": "report.json", "html": "report.html"}
 # Imported on use: matplotlib and build123d each take longer to load than a file takes to write.
 _WRITERS = {"zemax": "zemax", "step": "step", "drawing": "drawing", "csv": "tables"}
 FORMATS = (*_WRITERS, *_REPORTS)
-_NO_CAD = "STEP files need build123d: pip install 'cascade-optics[cad]'"
+_NO_CAD = "STEP files need the cad extra: pip install build123d"
 
 log = logging.getLogger(__name__)
 

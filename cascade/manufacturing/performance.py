@@ -32,6 +32,15 @@ def states_of(assembly: Assembly) -> list[Batch]:
     return [assembly.batch, *(in_environment(assembly, *c) for c in assembly.system.corners)]
 
 
+def _widths(quantity: str, spots: Spots) -> dict[str, Floats]:
+    """Each axis's width over the scan, and at its centre."""
+    return {
+        f"{name}_{quantity}{place}": spots.width[:, fields, axis]
+        for axis, name in enumerate(AXES)
+        for place, fields in (("", slice(None)), ("_centre", slice(1)))
+    }
+
+
 def beam_figures(spots: Spots) -> Figures:
     count = len(spots.packed)
     figures = {
@@ -43,20 +52,18 @@ def beam_figures(spots: Spots) -> Figures:
         "pointing_error": np.hypot(spots.centre[:, :1, 0], spots.centre[:, :1, 1]),
     }
     for axis, name in enumerate(AXES):
-        figures[f"{name}_divergence"] = spots.width[..., axis]
-        figures[f"{name}_divergence_centre"] = spots.width[:, :1, axis]
         figures[f"{name}_scan"] = scan_range_deg(spots, axis)[:, None]
-    return figures
+    return figures | _widths("divergence", spots)
 
 
-def size_figures(system: System, batch: Batch, setting: Setting) -> Figures:
-    """The beam's size on the last vertex's plane, at the scan's centre, if a target asks."""
+def size_figures(
+    system: System, batch: Batch, fields: Sequence[Field], setting: Setting
+) -> Figures:
+    """The beam's size on the last vertex's plane, if a target asks."""
     if not any(target.quantity == "beam_size" for target in system.targets):
         return {}
-    sizes = measure_spots(
-        batch, [(0, 0)], system.measures("beam_size"), setting=setting, range_mm=0
-    )
-    return {f"{name}_beam_size": sizes.width[..., axis] for axis, name in enumerate(AXES)}
+    sizes = measure_spots(batch, fields, system.measures("beam_size"), setting=setting, range_mm=0)
+    return _widths("beam_size", sizes)
 
 
 def shape_figures(assembly: Assembly, *, fine: bool) -> Figures:
@@ -116,7 +123,7 @@ class Method:
         fields, parts = scan_fields(batches[0], coverage), []
         for batch in batches:
             parts += [beam_figures(spots) for spots in self.spots(system, batch, fields)]
-            parts.append(size_figures(system, batch, "quick"))
+            parts.append(size_figures(system, batch, fields, "quick"))
         return joined(parts)
 
     def figures(self, assembly: Assembly) -> Figures:

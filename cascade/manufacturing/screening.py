@@ -33,12 +33,16 @@ def _doubtful(assembly: Assembly, low: Figures, high: Figures) -> Flags:
 
 def _worst_nearby(predicted: Floats, traced: Flags, errors: Floats) -> Floats:
     """[build, figure]: the largest error among the traced builds with the most similar figure."""
-    worst = np.empty_like(predicted)
-    for column, (every, own) in enumerate(zip(predicted.T, errors.T, strict=True)):
-        order = np.argsort(every[traced])
-        nearby = maximum_filter1d(own[order], len(own) // 2, mode="nearest")
-        worst[:, column] = np.interp(every, every[traced][order], nearby)
-    return worst
+    known = predicted[traced]
+    order = np.argsort(known, axis=0)
+    nearby = maximum_filter1d(
+        np.take_along_axis(errors, order, 0), len(errors) // 2, 0, mode="nearest"
+    )
+    some = np.linspace(0, len(errors) - 1, 9).astype(int)
+    curves = zip(
+        predicted.T, np.take_along_axis(known, order[some], 0).T, nearby[some].T, strict=True
+    )
+    return np.column_stack([np.interp(*curve) for curve in curves])
 
 
 def screened_trials(

@@ -4,6 +4,7 @@ import hashlib
 import logging
 import os
 import sys
+from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
@@ -64,7 +65,7 @@ def inlined(function: F) -> F:
 def _pool() -> ThreadPoolExecutor:
     if not any(_kernel_folder().rglob("*.nbi")):
         logging.getLogger("cascade").info("Compiling the ray tracer. Later runs reuse it.")
-    return ThreadPoolExecutor(_cores(), thread_name_prefix="cascade")
+    return ThreadPoolExecutor(max(1, _cores() - 1), thread_name_prefix="cascade")
 
 
 def _cores() -> int:
@@ -75,15 +76,32 @@ if hasattr(os, "register_at_fork"):  # a forked child inherits the pool but not 
     os.register_at_fork(after_in_child=_pool.cache_clear)
 
 
+def _next(waiting: deque[slice]) -> slice | None:
+    try:
+        return waiting.popleft()
+    except IndexError:
+        return None
+
+
 def in_chunks(work: Callable[[slice], None], count: int, rays_each: int) -> None:
     """Call `work` on slices that cover `count` items, across the cores.
 
-    A chunk is small enough for its rays to stay in the processor's cache. `work` must not
-    call this function in turn.
+    A chunk is small enough for its rays to stay in the processor's cache. The calling thread
+    takes its share.
     """
-    pool = _pool()
-    if count * rays_each < _CHUNK_RAYS // 8:
-        work(slice(0, count))
-        return
-    size = max(1, min(_CHUNK_RAYS // rays_each, -(-count // _cores())))
-    list(pool.map(work, [slice(at, min(at + size, count)) for at in range(0, count, size)]))
+    pool, cores = _pool(), _cores() if count * rays_each > _CHUNK_RAYS // 8 else 1
+    size = max(1, min(_CHUNK_RAYS // rays_each, -(-count // cores)))
+    waiting = deque(slice(at, min(at + size, count)) for at in range(0, count, size))
+
+    def drain() -> None:
+        try:
+            while chunk := _next(waiting):
+                work(chunk)
+        finally:  # an error or an interrupt stops the other threads too
+            waiting.clear()
+
+    others = [pool.submit(drain) for _ in range(min(cores, len(waiting)) - 1)]
+    drain()
+    for other in others:
+        if not other.cancel():
+            other.result()

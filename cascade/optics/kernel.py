@@ -11,15 +11,15 @@ import numpy as np
 
 from cascade.optics import columns as col
 from cascade.optics.jit import helper, inlined, kernel
-from cascade.optics.shape import Form, form_of, height
+from cascade.optics.shape import Form, form_of, profile
 from cascade.optics.types import Floats
 
 __all__ = ["trace_batch"]
 
 BLOCK = 264
-X, Y, Z, L, M, N, FILL, SLOPE_X, SLOPE_Y, STEP = (row * BLOCK for row in range(10))
+X, Y, Z, L, M, N, FILL, SLOPE_X, SLOPE_Y, UPWARD, STEP = (row * BLOCK for row in range(11))
 _NEWTON_STEPS = 24
-_NEWTON_MM = 1e-10
+_NEWTON_MM = 1e-9
 
 
 @helper
@@ -135,14 +135,22 @@ def _has_terms(row: Floats, skipped: int) -> bool:
 @inlined
 def _newton(b: Floats, n: int, form: Form, swap: bool, swept: bool, long: bool) -> int:
     """One step for every ray. Returns how many have yet to settle."""
-    unsettled = 0
+    unsettled, s = 0, form[2]
     for i in range(n):
-        x, y = b[X + i], b[Y + i]
-        z, along, across, exists = height(form, x if swap else y, y if swap else x, swept, long)
+        x, y, z = b[X + i], b[Y + i], b[Z + i]
+        v = y if swap else x
+        f, along, across, per, exists = profile(form, x if swap else y, v, long)
+        # The equation is multiplied through by `per`, or by its square, to save a division.
+        short, upward = f - z * per, per
+        if swept:
+            short = per * short + 0.5 * s * (per * per * (v * v + z * z) - f * f)
+            along, across = along * (per - s * f), per * (across + per * s * v)
+            upward = per * per * (1.0 - s * z)
+            exists &= (upward > 0.0) & (s * f < per)
         slope_x, slope_y = (along if swap else across), (across if swap else along)
-        step = (z - b[Z + i]) / (b[N + i] - slope_x * b[L + i] - slope_y * b[M + i])
+        step = short / (upward * b[N + i] - slope_x * b[L + i] - slope_y * b[M + i])
         _advance(b, i, step)
-        b[SLOPE_X + i], b[SLOPE_Y + i] = slope_x, slope_y
+        b[SLOPE_X + i], b[SLOPE_Y + i], b[UPWARD + i] = slope_x, slope_y, upward
         b[STEP + i] = abs(step) if exists else math.inf
         unsettled += abs(step) > _NEWTON_MM
     return unsettled
@@ -153,25 +161,24 @@ def _through_general(
     b: Floats, n: int, row: Floats, cx: float, cy: float, cz: float, ratio: float
 ) -> None:
     """Newton's method from the nearest quadric, for aspheres and toroids."""
-    form = form_of(row)
-    swap, swept = row[col.SHAPE] == col.HORIZONTAL, math.isfinite(row[col.SWEEP])
-    long = _has_terms(row, 2)
+    form, sweep = form_of(row), 1.0 / row[col.SWEEP]
+    swap, long = row[col.SHAPE] == col.HORIZONTAL, _has_terms(row, 2)
     for i in range(n):
         distance = _distance(b, i, cx, cy, cz)
         _advance(b, i, distance if abs(distance) < math.inf else -b[Z + i])
     for _ in range(_NEWTON_STEPS):
         if long:
             unsettled = _newton(b, n, form, swap, True, True)
-        elif swept:
+        elif sweep != 0.0:
             unsettled = _newton(b, n, form, swap, True, False)
         else:
             unsettled = _newton(b, n, form, swap, False, False)
         if unsettled == 0:
             break
     for i in range(n):
-        missed = 0.0 if b[STEP + i] < 10 * _NEWTON_MM else math.nan
-        _advance(b, i, missed)
-        _refract(b, i, missed - b[SLOPE_X + i], -b[SLOPE_Y + i], 1.0, ratio)
+        b[X + i] = b[X + i] if b[STEP + i] <= _NEWTON_MM else math.nan
+        upward = b[UPWARD + i] if b[STEP + i] <= _NEWTON_MM else math.nan
+        _refract(b, i, -b[SLOPE_X + i], -b[SLOPE_Y + i], upward, ratio)
 
 
 @helper
@@ -214,7 +221,7 @@ def trace_batch(table: Floats, launch: Floats, rays: Floats, out: Floats) -> Non
 
     `out[D, F, K, 7, R]` receives the rays as they leave each of the last K surfaces.
     """
-    b = np.empty(10 * BLOCK)
+    b = np.empty(11 * BLOCK)
     surfaces, count = table.shape[1], rays.shape[1]
     unrecorded = surfaces - out.shape[2]
     frames, mirror = np.empty((surfaces, 9)), np.empty(9)

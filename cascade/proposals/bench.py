@@ -92,9 +92,8 @@ class Bench:
         in_range = np.ones(count, bool)
         # A model's distance reaches back to the source, and so is not bounded as the air gap is.
         for parameter in self.stage.parameters[1:]:
-            in_range &= values[parameter.name] == values[parameter.name].clip(
-                parameter.low, parameter.high
-            )
+            value = values[parameter.name]
+            in_range &= np.isclose(value, value.clip(parameter.low, parameter.high), rtol=1e-9)
         return Traced(values, observed, evenly, sound, in_range)
 
 

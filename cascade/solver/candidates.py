@@ -127,9 +127,7 @@ def check_result(check: Check, proof: Proof) -> CheckResult:
 
 def describe(result: CheckResult) -> str:
     """A missed check in words."""
-    place = (
-        " at the scan's centre" if result.where == "centre" and "divergence" in result.key else ""
-    )
+    place = " at the scan's centre" if result.where == "centre" and result.measure else ""
     if result.achieved is None:
         return f"{result.key}{place}: no beam leaves to be measured"
     if result.max is not None and result.achieved > result.max:

@@ -93,7 +93,7 @@ def prove(assembly: Assembly) -> list[Proof]:
         waves.append(wave)
         gaps.append(gap)
         judged.append(ray.replaced(matters, wave.take(matters)))
-        sizes.append(size_figures(system, batch, proof_setting(system)))
+        sizes.append(size_figures(system, batch, ray.fields, proof_setting(system)))
     shapes = shape_figures(assembly, fine=True)
     figures = joined([*map(beam_figures, judged), *sizes, shapes])
     by_rays = joined([*map(beam_figures, rays), *sizes, shapes])

@@ -77,6 +77,35 @@ def _wanted_gains(system: System, scan: Floats, rng: np.random.Generator) -> Flo
     return gains
 
 
+def _on_axis(
+    system: System, stage: Stage, beam: Beam, ahead: Ahead, axis: int, gain: Floats,
+    rng: np.random.Generator,
+) -> tuple[Floats, Floats, Floats]:  # fmt: skip
+    """The least and most divergence, and the scan. The scan has yet to grow by `gain`."""
+    count, scan, arriving = len(beam), beam.scan_deg[:, axis], beam.divergence_deg[:, axis]
+    wideners = ahead.draw(lambda later: axis in later.widens, count, rng)
+    to_come = np.where(wideners > 0, gain, 1.0)
+    if axis in stage.widens:
+        own = gain ** _portion(wideners, rng)
+        scan, to_come = scan * own, gain / own
+    elif axis in stage.disturbs and not stage.terms:  # a custom shape does what no later lens will
+        scan = scan * gain / to_come
+    to_come = to_come.clip(min=1) ** rng.uniform(1.0, 1.3, count)
+    target = system.target("divergence", axis)
+    if target and target.measure:
+        low, high = (end * FWHM_SIGMAS / target.measure.sigmas / to_come for end in target.window)
+        high = np.where(np.isinf(high), 1.5 * low, high)
+    else:
+        low, high = 0 * arriving, arriving * (0.2 if axis in stage.collimates else np.inf)
+    collimators = ahead.draw(lambda later: axis in later.collimates, count, rng)
+    shared = (0 * arriving, np.inf + arriving)
+    if axis in stage.collimates:
+        part = arriving * (high / arriving).clip(min=0.03) ** (0.6 * _portion(collimators, rng))
+        shared = (0.8 * part, 1.2 * part)
+    low, high = np.where(collimators > 0, shared, (low, high))
+    return low, high, scan
+
+
 def draw_share(
     system: System, stage: Stage, beam: Beam, ahead: Ahead, rng: np.random.Generator
 ) -> Share:
@@ -91,28 +120,5 @@ def draw_share(
     # A revolved lens widens both axes alike, so an axis without a target follows the other.
     gains = np.where(np.isnan(gains), gains[:, ::-1], gains)
     gains = np.where(np.isnan(gains), rng.uniform(1.1, 1.8, (count, 1)), gains)
-    least, most, leaving = np.zeros((count, 2)), np.full((count, 2), np.inf), beam.scan_deg.copy()
-    for axis in range(2):
-        wideners = ahead.draw(lambda later: axis in later.widens, count, rng)  # noqa: B023
-        to_come = np.where(wideners > 0, gains[:, axis], 1.0)
-        if axis in stage.widens or (axis in stage.disturbs and not stage.terms):
-            own = gains[:, axis] ** _portion(wideners, rng)
-            leaving[:, axis] *= own if axis in stage.widens else np.where(wideners > 0, 1, own)
-            to_come = gains[:, axis] / own if axis in stage.widens else to_come
-        to_come = to_come.clip(min=1) ** rng.uniform(1.0, 1.3, count)
-        arriving, target = beam.divergence_deg[:, axis], system.target("divergence", axis)
-        if target and target.measure:
-            low, high = (
-                end * FWHM_SIGMAS / target.measure.sigmas / to_come for end in target.window
-            )
-            high = np.where(np.isinf(high), 1.5 * low, high)
-        else:
-            low, high = 0 * arriving, arriving * (0.2 if axis in stage.collimates else np.inf)
-        collimators = ahead.draw(lambda later: axis in later.collimates, count, rng)  # noqa: B023
-        if axis in stage.collimates:
-            part = arriving * (high / arriving).clip(min=0.03) ** (0.6 * _portion(collimators, rng))
-            low, high = np.where(collimators > 0, (0.8 * part, 1.2 * part), (low, high))
-        else:
-            low, high = np.where(collimators > 0, 0, low), np.where(collimators > 0, np.inf, high)
-        least[:, axis], most[:, axis] = low, high
-    return Share(least, most, leaving)
+    axes = [_on_axis(system, stage, beam, ahead, axis, gains[:, axis], rng) for axis in range(2)]
+    return Share(*(np.column_stack(pair) for pair in zip(*axes, strict=True)))

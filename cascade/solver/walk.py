@@ -135,7 +135,7 @@ class Walk:
         batch = assembly.batch
         self.effort.traces += len(rows)
         spots = measure_spots(batch, scan_fields(batch, "corners"), system.measures("divergence"))
-        sizes = size_figures(system, batch, "quick")
+        sizes = size_figures(system, batch, spots.fields, "quick")
         figures = {**beam_figures(spots), **sizes, **shape_figures(assembly, fine=False)}
         scan = np.hstack([figures[f"{name}_scan"] for name in AXES])
         penalty, unsettled = too_long[rows], np.zeros(len(rows))

@@ -7,7 +7,7 @@ from typing import Annotated, Any, TypeVar
 from pydantic import BaseModel, Field, ValidationError, field_validator
 
 from cascade.errors import InputError
-from cascade.optics.materials import Material, name_key
+from cascade.optics.materials import name_key
 from cascade.optics.source import Source
 from cascade.spec.document import read_document
 from cascade.spec.fields import FileName, Name, Section, one_or_more
@@ -116,14 +116,25 @@ def _library(parts: dict[str, Any], folder: Path, problems: Problems) -> Library
     return library
 
 
-def _check_material(
-    material: Material, source: Source, environment: Environment, problems: Problems, at: KeyPath
+def _check_indices(
+    slot: Slot, source: Source, environment: Environment, problems: Problems, at: KeyPath
 ) -> None:
-    with problems.at(*at):
-        for wavelength in (source.wavelength_nm, *(environment.wavelength_nm or ())):
-            material.index(wavelength)
-            for temperature in environment.temperature_c or ():
-                material.index(wavelength, temperature)
+    media = {m for s in slot.options for each in s.materials or (None,) for m in s.media(each) if m}
+    for material in media:
+        with problems.at(*at):
+            for wavelength in (source.wavelength_nm, *(environment.wavelength_nm or ())):
+                material.index(wavelength)
+                for temperature in environment.temperature_c or ():
+                    material.index(wavelength, temperature)
+
+
+def _check_makeable(
+    slot: Slot, processes: dict[str, Process], problems: Problems, at: KeyPath
+) -> None:
+    for material in {m for s in slot.options if s.made == "to order" for m in s.materials}:
+        if not any(material.kind in process.cost for process in processes.values()):
+            cause = f"no allowed process makes {material.name}, a {material.kind}. Allow another"
+            problems.add(at, cause)
 
 
 def _check_names(slots: list[Slot], problems: Problems) -> None:
@@ -203,21 +214,9 @@ def from_document(document: Any, folder: Path, problems: Problems, name: str = "
             slots.append(reader.slot())
             changes.append(reader.standalone)
             place = ("stages", at, "file" if section.file else "material")
-            for stage in slots[-1].options:
-                media = {
-                    m for chosen in stage.materials or (None,) for m in stage.media(chosen) if m
-                }
-                for material in media:
-                    if source:
-                        _check_material(material, source, environment, problems, place)
-                    if stage.made == "to order" and not any(
-                        material.kind in p.cost for p in processes.values()
-                    ):
-                        cause = (
-                            f"no allowed process makes {material.name}, a "
-                            f"{material.kind}. Allow another"
-                        )
-                        problems.add(("stages", at, "material"), cause)
+            _check_makeable(slots[-1], processes, problems, place)
+            if source:
+                _check_indices(slots[-1], source, environment, problems, place)
     if entries and len(slots) == len(entries):
         _check_names(slots, problems)
         _check_manufacturing(manufacturing, slots, problems)

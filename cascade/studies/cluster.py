@@ -20,7 +20,7 @@ def _dask() -> Any:
     try:
         import distributed  # noqa: PLC0415 (an extra)
     except ImportError as error:
-        raise InputError("a scheduler needs Dask: pip install 'cascade-optics[cluster]'") from error
+        raise InputError("a scheduler needs the cluster extra: pip install distributed") from error
     return distributed
 
 
