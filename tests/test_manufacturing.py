@@ -244,13 +244,14 @@ def test_a_vendors_file_replaces_our_figures(tmp_path):
     assert found["manufacturability"]["lenses"][0]["tolerances"]["radius_pct"] == 0.07
 
 
-def test_the_loosest_tolerance_matches_its_closed_form():
+@pytest.mark.parametrize("start", [0.05, 2])
+def test_the_loosest_tolerance_matches_its_closed_form(start):
     system = {
         "source": POINT,
         "stages": [{"name": "L", "type": "fixed", **LENS}],
         "targets": WINDOW,
     }
-    system["manufacturing"] = {"grade": "none", "tolerances": {"L": {"position_mm": 0.05}}}
+    system["manufacturing"] = {"grade": "none", "tolerances": {"L": {"position_mm": start}}}
     budget = cascade.tolerance(cascade.evaluate(cascade.load(system)), 0.5)
     assert budget.tolerances == {"L": {"position_mm": pytest.approx(0.2, abs=0.021)}}
     assert budget.reached
@@ -261,6 +262,8 @@ def test_tolerance_from_the_command_line_gives_the_yield_asked(lidar, tmp_path):
     budget = json.loads(
         run_cli("tolerance", tmp_path / "report.json", "--yield", 0.9, "--json").stdout
     )
+    for part, sizes in budget["started_from"].items():
+        assert all(budget["tolerances"][part][name] >= size for name, size in sizes.items())
     report = lidar.to_dict()
     report |= {"candidates": report["candidates"][:1], "seed": 8}
     report["system"]["manufacturing"]["tolerances"] = budget["tolerances"]

@@ -65,6 +65,7 @@ def loosest_tolerances(assembly: Assembly, method: Method, wanted: float, seed: 
     """Give each lens tolerance an equal share of the margin: the largest share that will do.
 
     For independent errors, equal shares make the product of the tolerances as large as it can be.
+    If the system's own already reach the yield, none is tightened; if not, none is loosened.
     The source is a bought part, so its tolerances stay as they are.
     """
     if not 0.01 <= wanted <= 0.9999:
@@ -77,23 +78,28 @@ def loosest_tolerances(assembly: Assembly, method: Method, wanted: float, seed: 
     used = _margin_used(assembly, method, errors)
     used = np.sqrt(np.array([[key == other for other in keys] for key in keys]) @ used**2)
 
+    def passed(scaled: Sequence[Error], stream: int) -> int:
+        rng = np.random.default_rng([seed, stream])
+        return int(screened_trials(assembly, method, count, rng, scaled).passed.sum())
+
+    def is_enough(scaled: Sequence[Error]) -> bool:
+        return wilson(passed(scaled, _SEARCH_STREAM), count)[0] >= wanted
+
+    allowed = (1, None) if is_enough(errors) else (None, 1)
+
     def with_share(log_share: float) -> list[Error]:
         factors = np.exp([np.interp(log_share, np.log(row), np.log(_FACTORS)) for row in used])
         return [
             error
             if error.part == SOURCE
             else replace(error, size=np.array([_two_digits(f * error.size[0])]))
-            for error, f in zip(errors, factors, strict=True)
+            for error, f in zip(errors, factors.clip(*allowed), strict=True)
         ]
-
-    def passed(scaled: list[Error], stream: int) -> int:
-        rng = np.random.default_rng([seed, stream])
-        return int(screened_trials(assembly, method, count, rng, scaled).passed.sum())
 
     tight, loose = math.log(1e-3), math.log(30)
     for _ in range(_BISECTIONS):
         middle = (tight + loose) / 2
-        enough = wilson(passed(with_share(middle), _SEARCH_STREAM), count)[0] >= wanted
+        enough = is_enough(with_share(middle))
         tight, loose = (middle, loose) if enough else (tight, middle)
     for retry in range(4):  # fresh trials can fall short by chance, and then the shares shrink
         chosen = with_share(tight - 0.03 * retry)

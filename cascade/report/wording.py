@@ -53,10 +53,8 @@ def achieved_rows(system: System, candidate: Candidate) -> Iterator[list[str]]:
             middle, edge = (metrics[f"{name}{part}_deg"] for part in ("", "_worst"))
             centre = number(middle and middle * target.per_unit)
             worst = worst if last.where == "everywhere" else number(edge and edge * target.per_unit)
-        elif target and target.quantity == "beam_size":
-            centre = number(metrics[key])
-        elif target and not system.corners:
-            centre, worst = worst, ""
+        elif target and target.quantity in ("beam_size", "scan"):
+            centre = number(metrics.get(key, 0.0))
         if target or not met or key in _ALWAYS_SHOWN:
             asked = ", ".join(map(_asked, checks))
             yield [
