@@ -25,7 +25,7 @@ _SEARCH_STREAM, _PROOF_STREAM = 2, 3
 
 @dataclass(frozen=True)
 class Budget:
-    """Tolerances as [part][name], and the yield that they give in trials that the search never saw."""
+    """Tolerances as [part][name], and their yield in trials that the search never saw."""
 
     wanted_yield: float
     reached: bool

@@ -11,7 +11,7 @@ __all__ = ["FWHM", "Measure"]
 
 @dataclass(frozen=True)
 class Measure:
-    """A full width: at a `level` of the peak, four deviations, or enclosing a `level` of the power."""
+    """A full width: at a `level` of the peak, four deviations, or holding a share of the power."""
 
     name: str
     kind: Literal["level", "moment", "enclosed"]

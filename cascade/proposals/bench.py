@@ -1,4 +1,4 @@
-"""One lens alone behind a source: where a shipped model's data is traced and its answers checked."""
+"""One lens alone behind a source: where a shipped model's data and answers are traced."""
 
 from collections import defaultdict
 from dataclasses import dataclass, replace

@@ -35,7 +35,7 @@ def check_title(key: str, unit: str, measure: str | None) -> str:
 
 
 def achieved_rows(system: System, candidate: Candidate) -> Iterator[list[str]]:
-    """What was asked against what was traced: title, asked, at the scan's centre, worst, verdict."""
+    """What was asked against what was traced: title, asked, centre, worst, verdict."""
     metrics, by_key = candidate.metrics, {target.key: target for target in system.targets}
     for axis in (1, 0):
         if not system.target("divergence", axis):

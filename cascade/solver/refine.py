@@ -28,7 +28,7 @@ def slack_of(checks: Sequence[Check], figures: Figures) -> Floats:
 
 
 def descent_of(designs: Designs, rows_of: RowsOf) -> Descent:
-    """A descent that steps lengths in proportion to themselves, and other numbers to their ranges."""
+    """Lengths step in proportion to themselves, and other numbers to their ranges."""
     low, high = designs.bounds
     is_length = np.array([parameter.is_length for parameter in designs.parameters])
 

@@ -33,7 +33,7 @@ _COMPACT = 0.015
 
 @dataclass(frozen=True)
 class Arrivals:
-    """Designs of one chain so far, the beams that they leave, and how far each is from its shares."""
+    """Designs of one chain so far, their beams, and how far each is from its shares."""
 
     designs: Designs
     beam: Beam

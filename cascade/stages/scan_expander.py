@@ -86,7 +86,7 @@ class ExpanderTerms(Terms):
         behind = self.behind_mm(beam)
 
         def inside(gap: Floats, thickness: Floats, front: Floats) -> tuple[Floats, Floats]:
-            """The reduced angle and the height at the back of a ray of unit angle from the pivot."""
+            """Reduced angle and height at the back, for a ray of unit angle from the pivot."""
             angle = 1 - (behind + gap) * (index - 1) / front
             return angle, behind + gap + thickness / index * angle
 
