@@ -41,6 +41,8 @@ def main():
         "design, first run": [cli, "design", LIDAR],
         "design": [cli, "design", LIDAR],
         "design --out": [cli, "design", LIDAR, "--out", "result", "--force"],
+        "design --top 100": [cli, "design", LIDAR, "--top", 100],
+        "design, 20,000 trials": [cli, "design", "trials.yaml"],
         "--help": [cli, "--help"],
         "check": [cli, "check", LIDAR],
         "evaluate": [cli, "evaluate", report],
@@ -50,6 +52,7 @@ def main():
     } | {f"export {kind}": [*export, kind] for kind in ("zemax", "html", "csv", "drawing", "step")}
     with tempfile.TemporaryDirectory() as folder:
         floor = None
+        Path(folder, "trials.yaml").write_bytes(LIDAR.read_bytes() + b"  trials: 20000\n")
         for name, arguments in commands.items():
             runs = [run(arguments, Path(folder)) for _ in range(1 if "first" in name else 3)]
             seconds, megabytes = (statistics.median(column) for column in zip(*runs, strict=True))

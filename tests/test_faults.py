@@ -72,11 +72,11 @@ def test_a_full_disk_is_named_and_leaves_the_earlier_result_whole(quick, tmp_pat
     assert {path.name: path.read_bytes() for path in out.iterdir()} == before
 
 
-def test_two_first_runs_at_once_share_a_cache_and_a_third_reuses_it(quick, tmp_path):
+def test_two_first_runs_at_once_share_a_cache_and_a_third_reuses_it(tmp_path):
     environment = os.environ | {"CASCADE_CACHE": str(tmp_path / "cache")}
-    runs = [start("design", quick, "--json", env=environment) for _ in range(2)]
+    runs = [start("design", LIDAR, "--json", env=environment) for _ in range(2)]
     (first, said), (second, also) = (run.communicate() for run in runs)
-    third = run_cli("design", quick, "--json", env=environment)
+    third = run_cli("design", LIDAR, "--json", env=environment)
     assert "Compiling" in said + also
     assert json.loads(first) == json.loads(second) == json.loads(third.stdout)
     assert third.stderr == ""

@@ -16,7 +16,7 @@ from numba.core import config
 
 from cascade.files import cache_folder
 
-__all__ = ["helper", "in_chunks", "inlined", "kernel"]
+__all__ = ["helper", "in_chunks", "kernel"]
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -52,12 +52,11 @@ def kernel(function: F) -> F:
 
 
 def helper(function: F) -> F:
-    """Compile a function that only kernels call."""
-    return cast(F, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+    """Compile a function that only kernels call, to be written out at each call.
 
-
-def inlined(function: F) -> F:
-    """As `helper`, and written out at each call, so that constant arguments prune it."""
+    Constant arguments then prune it. A shared copy would also be optimised differently in a first
+    run and in a cached one, and their reports would differ.
+    """
     return cast(F, numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))
 
 

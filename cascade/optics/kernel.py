@@ -10,7 +10,7 @@ import math
 import numpy as np
 
 from cascade.optics import columns as col
-from cascade.optics.jit import helper, inlined, kernel
+from cascade.optics.jit import helper, kernel
 from cascade.optics.shape import Form, form_of, profile
 from cascade.optics.types import Floats
 
@@ -132,7 +132,7 @@ def _has_terms(row: Floats, skipped: int) -> bool:
     return found
 
 
-@inlined
+@helper
 def _newton(b: Floats, n: int, form: Form, swap: bool, swept: bool, long: bool) -> int:
     """One step for every ray. Returns how many have yet to settle."""
     unsettled, s = 0, form[2]

@@ -13,7 +13,7 @@ import math
 from typing import TypeAlias
 
 from cascade.optics import columns as col
-from cascade.optics.jit import helper, inlined, kernel
+from cascade.optics.jit import helper, kernel
 from cascade.optics.types import Floats
 
 __all__ = ["Form", "form_of", "profile", "sag_at", "sag_points"]
@@ -37,7 +37,7 @@ def form_of(row: Floats) -> Form:
     )  # fmt: skip
 
 
-@inlined
+@helper
 def profile(form: Form, u: float, v: float, long: bool) -> tuple[float, float, float, float, bool]:
     """f and its slopes along u and v, their common denominator, and whether the conic gets there.
 

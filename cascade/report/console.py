@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 
-import numpy as np
 from rich import box
 from rich.console import Console
 from rich.table import Table
@@ -16,10 +15,11 @@ def console() -> Console:
 
 
 def number(value: float | None, digits: int = 4) -> str:
-    """To so many significant digits, and never with an exponent."""
+    """To so many significant digits. Only a very small number gets an exponent."""
     if value is None:
         return "-"
-    return np.format_float_positional(round(value, 7), digits, fractional=False, trim="-")
+    rounded = f"{value:.{digits}g}"
+    return f"{float(rounded):.0f}" if "e+" in rounded else rounded
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[str]], left: int = 1) -> Table:
