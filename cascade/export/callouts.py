@@ -4,9 +4,10 @@ import math
 from collections.abc import Iterator
 from itertools import pairwise
 
-from cascade.export.module import Face, Module, Part, Piece, angles_deg, curved_axes, vertex_mm
+from cascade.export.module import Face, Module, Part, Piece, curved_axes
 from cascade.export.text import exact
 from cascade.optics.materials import ROOM_C
+from cascade.optics.placement import angles_deg, vertex_mm
 from cascade.optics.surface import FLAT, Surface
 from cascade.report.wording import yield_sentence
 

@@ -6,34 +6,22 @@ from itertools import pairwise
 from typing import Self
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from cascade.designs import assembly_of
 from cascade.errors import InputError
 from cascade.export.text import one_line, slug
 from cascade.optics.batch import sag
 from cascade.optics.materials import Material
+from cascade.optics.placement import angles_deg, orientation, vertex_mm
 from cascade.optics.surface import FLAT, Surface
 from cascade.optics.types import Floats, Values
 from cascade.results import Candidate, LensMaking, Result
 from cascade.spec.system import System
 from cascade.stages.base import Made
 
-__all__ = [
-    "Face", "Module", "Part", "Piece", "angles_deg", "curved_axes", "flanged_sag", "sag_stations",
-    "vertex_mm",
-]  # fmt: skip
+__all__ = ["Face", "Module", "Part", "Piece", "curved_axes", "flanged_sag", "sag_stations"]
 
 _SAME = 1e-6
-
-
-def vertex_mm(surface: Surface[float]) -> Floats:
-    return np.array([surface.decentre_x_mm, surface.decentre_y_mm, surface.z_mm])
-
-
-def angles_deg(surface: Surface[float]) -> tuple[float, float, float]:
-    """Turns about x, then about the new y, then about the new z."""
-    return surface.tilt_x_deg, surface.tilt_y_deg, surface.twist_deg
 
 
 def curved_axes(surface: Surface[float]) -> tuple[bool, bool]:
@@ -128,8 +116,7 @@ class Part:
 
     def _piece(self, front: Face, back: Face, material: Material) -> Piece:
         a, b = front.surface, back.surface
-        frame = Rotation.from_euler("XYZ", angles_deg(a), degrees=True)
-        *aside, depth = frame.apply(vertex_mm(b) - vertex_mm(a), inverse=True)
+        *aside, depth = orientation(a).T @ (vertex_mm(b) - vertex_mm(a))
         if angles_deg(a) != angles_deg(b) or math.hypot(*aside) > _SAME:
             raise InputError(f"{self.name}'s faces do not share an axis")
         for face in (front, back):

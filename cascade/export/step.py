@@ -13,17 +13,9 @@ from OCP.gp import gp_Pnt  # type: ignore[import-untyped]
 from scipy.interpolate import BSpline, make_interp_spline
 
 from cascade.errors import InputError
-from cascade.export.module import (
-    Face,
-    Module,
-    Part,
-    Piece,
-    angles_deg,
-    curved_axes,
-    flanged_sag,
-    vertex_mm,
-)
+from cascade.export.module import Face, Module, Part, Piece, curved_axes, flanged_sag
 from cascade.export.text import slug
+from cascade.optics.placement import angles_deg, vertex_mm
 from cascade.optics.types import Floats
 
 __all__ = ["files"]

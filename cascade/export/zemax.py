@@ -10,9 +10,10 @@ from scipy.spatial.transform import Rotation
 
 from cascade.errors import InputError
 from cascade.export.agf import catalogue_lines, glass_name, record, wavelengths_nm
-from cascade.export.module import Face, Module, angles_deg, curved_axes, vertex_mm
+from cascade.export.module import Face, Module, curved_axes
 from cascade.export.text import one_line
 from cascade.export.zemax_source import launch_of, scan_places
+from cascade.optics.placement import angles_deg, vertex_mm
 from cascade.optics.surface import FLAT, Surface
 from cascade.optics.types import Floats
 

@@ -11,7 +11,7 @@ from cascade.errors import InputError
 from cascade.manufacturing.errors import Error, errors_of
 from cascade.manufacturing.performance import Method
 from cascade.manufacturing.screening import screened_trials
-from cascade.manufacturing.trials import as_built_checks, trace_builds, wilson
+from cascade.manufacturing.trials import trace_builds, wilson, worst_excess
 from cascade.optics.types import Floats
 from cascade.spec.manufacturing import SOURCE
 
@@ -46,8 +46,7 @@ def _margin_used(assembly: Assembly, method: Method, errors: Sequence[Error]) ->
     """[error, factor]: the largest share of any margin that each error takes at its extreme."""
     alone = np.kron(np.eye(len(errors)), np.concatenate([_FACTORS, -_FACTORS])[:, None])
     figures = trace_builds(assembly, method, errors, np.vstack([0 * alone[0], alone]))
-    checks = as_built_checks(assembly.system)
-    excess = np.hstack([check.excess(figures, "none").max(axis=2) for check in checks])
+    excess = worst_excess(assembly.system, figures)
     used = ((excess[1:] - excess[0]) / np.maximum(-excess[0], 1e-6)).max(axis=1)
     return np.maximum.accumulate(
         used.reshape(len(errors), 2, -1).max(axis=1).clip(min=1e-9), axis=1

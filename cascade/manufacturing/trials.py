@@ -23,6 +23,7 @@ __all__ = [
     "safety_sigmas",
     "trace_builds",
     "wilson",
+    "worst_excess",
 ]
 
 _AT_ONCE = 5000
@@ -30,6 +31,11 @@ _AT_ONCE = 5000
 
 def as_built_checks(system: System) -> tuple[Check, ...]:
     return tuple(check for check in checks_of(system) if check.as_built)
+
+
+def worst_excess(system: System, figures: Figures) -> Floats:
+    """[build, limit]: how far past each limit a build is, in its worst case."""
+    return np.hstack([c.excess(figures, "none").max(axis=2) for c in as_built_checks(system)])
 
 
 def trace_builds(
@@ -109,9 +115,6 @@ def safety_sigmas(assembly: Assembly, method: Method) -> Floats:
     errors = errors_of(assembly)
     shares = _planned_shares(len(errors))[:, : len(errors)]
     figures = trace_builds(assembly, method, errors, shares)
-    worst = np.hstack(
-        [check.excess(figures, "none").max(axis=2) for check in as_built_checks(assembly.system)]
-    )
-    worst = worst.reshape(len(assembly), len(shares), -1)
+    worst = worst_excess(assembly.system, figures).reshape(len(assembly), len(shares), -1)
     sigmas: Floats = (-worst.mean(axis=1) / (worst.std(axis=1) + 1e-5)).clip(-3, 50)
     return sigmas

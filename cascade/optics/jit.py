@@ -16,7 +16,7 @@ from numba.core import config
 
 from cascade.files import cache_folder
 
-__all__ = ["helper", "in_chunks", "kernel"]
+__all__ = ["core_count", "helper", "in_chunks", "kernel"]
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -64,10 +64,10 @@ def helper(function: F) -> F:
 def _pool() -> ThreadPoolExecutor:
     if not any(_kernel_folder().rglob("*.nbi")):
         logging.getLogger("cascade").info("Compiling the ray tracer. Later runs reuse it.")
-    return ThreadPoolExecutor(max(1, _cores() - 1), thread_name_prefix="cascade")
+    return ThreadPoolExecutor(max(1, core_count() - 1), thread_name_prefix="cascade")
 
 
-def _cores() -> int:
+def core_count() -> int:
     return int(cast(Any, config).NUMBA_NUM_THREADS)
 
 
@@ -88,7 +88,7 @@ def in_chunks(work: Callable[[slice], None], count: int, rays_each: int) -> None
     A chunk is small enough for its rays to stay in the processor's cache. The calling thread
     takes its share.
     """
-    pool, cores = _pool(), _cores() if count * rays_each > _CHUNK_RAYS // 8 else 1
+    pool, cores = _pool(), core_count() if count * rays_each > _CHUNK_RAYS // 8 else 1
     size = max(1, min(_CHUNK_RAYS // rays_each, -(-count // cores)))
     waiting = deque(slice(at, min(at + size, count)) for at in range(0, count, size))
 

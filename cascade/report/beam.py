@@ -23,6 +23,7 @@ from cascade.report.chart import (
     level,
 )
 from cascade.report.console import number
+from cascade.report.wording import divergence
 from cascade.results import Candidate, Metrics, Result
 from cascade.solver.proof import prove
 from cascade.spec.manufacturing import Environment
@@ -55,10 +56,7 @@ class Width:
         return f"{self.unit} {self.system.measures('divergence')[self.axis].label}"
 
     def of(self, metrics: Metrics, *, worst: bool = False) -> float | None:
-        is_fwhm = self.system.measures("divergence")[self.axis].name == "fwhm"
-        stem = f"{AXES[self.axis]}_{'divergence' if is_fwhm else 'width'}"
-        degrees = metrics[f"{stem}{'_worst' * worst}_deg"]
-        return degrees and degrees * self.per_degree
+        return divergence(self.system, self.axis, metrics, worst=worst)
 
     def chart(self, x_label: str, marks: list[Mark], centre: tuple[float, float]) -> Chart:
         """`marks` against the target, whose window for the scan's centre spans `centre`."""

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from cascade.designs import Assembly, assembly_of
 from cascade.optics.batch import Batch, Field, sag
+from cascade.optics.placement import orientation, vertex_mm
 from cascade.optics.source import Emitter
 from cascade.optics.surface import Surface
 from cascade.optics.types import AXES, Floats
@@ -43,9 +43,7 @@ def _section(surface: Surface[float], axis: int, edge_mm: float = 0.0) -> Floats
         along, depth = along[[0, -1]], depth[[0, -1]]
     edge = max(edge_mm, half)
     local = np.vstack([np.outer(way, [-edge, *along, edge]), np.pad(depth, 1, "edge")])
-    turns = (surface.tilt_x_deg, surface.tilt_y_deg, surface.twist_deg)
-    vertex = np.array([[surface.decentre_x_mm], [surface.decentre_y_mm], [surface.z_mm]])
-    return (Rotation.from_euler("XYZ", turns, degrees=True).as_matrix() @ local + vertex)[[2, axis]]
+    return (orientation(surface) @ local + vertex_mm(surface)[:, None])[[2, axis]]
 
 
 def _parts(assembly: Assembly, axis: int) -> Iterator[Mark]:

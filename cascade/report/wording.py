@@ -5,10 +5,17 @@ from collections.abc import Iterator
 from cascade.optics.measures import Measure
 from cascade.optics.types import AXES
 from cascade.report.console import number
-from cascade.results import Candidate, CheckResult, Result
+from cascade.results import Candidate, CheckResult, Metrics, Result
 from cascade.spec.system import System
 
-__all__ = ["achieved_rows", "check_title", "extra_figures", "verdict", "yield_sentence"]
+__all__ = [
+    "achieved_rows",
+    "check_title",
+    "divergence",
+    "extra_figures",
+    "verdict",
+    "yield_sentence",
+]
 
 _UNITS = {"deg": "°"}
 _ALWAYS_SHOWN = (
@@ -34,6 +41,14 @@ def check_title(key: str, unit: str, measure: str | None) -> str:
     return f"{words} ({' '.join(filter(None, notes))})" if any(notes) else words
 
 
+def divergence(system: System, axis: int, metrics: Metrics, *, worst: bool) -> float | None:
+    """One axis's divergence among `metrics`, in the measure and the unit of its target."""
+    is_fwhm = system.measures("divergence")[axis].name == "fwhm"
+    degrees = metrics[f"{AXES[axis]}_{'divergence' if is_fwhm else 'width'}{'_worst' * worst}_deg"]
+    target = system.target("divergence", axis)
+    return degrees and degrees * (target.per_unit if target else 1.0)
+
+
 def achieved_rows(system: System, candidate: Candidate) -> Iterator[list[str]]:
     """What was asked against what was traced: title, asked, centre, worst, verdict."""
     metrics, by_key = candidate.metrics, {target.key: target for target in system.targets}
@@ -47,12 +62,10 @@ def achieved_rows(system: System, candidate: Candidate) -> Iterator[list[str]]:
         first, last, met = checks[0], checks[-1], all(check.met for check in checks)
         centre, worst = "", number(last.achieved)
         if (target := by_key.get(key)) and target.quantity == "divergence":
-            name = (
-                f"{AXES[target.axis or 0]}_{'divergence' if first.measure == 'fwhm' else 'width'}"
+            middle, edge = (
+                divergence(system, target.axis or 0, metrics, worst=w) for w in (False, True)
             )
-            middle, edge = (metrics[f"{name}{part}_deg"] for part in ("", "_worst"))
-            centre = number(middle and middle * target.per_unit)
-            worst = worst if last.where == "everywhere" else number(edge and edge * target.per_unit)
+            centre, worst = number(middle), worst if last.where == "everywhere" else number(edge)
         elif target and target.quantity in ("beam_size", "scan"):
             centre = number(metrics.get(key, 0.0))
         if target or not met or key in _ALWAYS_SHOWN:

@@ -42,15 +42,12 @@ class _Option:
 
 
 def _merits(designs: Designs, sigmas: Floats) -> list[tuple[float, ...]]:
-    assembly = designs.assembly()
-    risk = -log_ndtr(sigmas.clip(max=_AMPLE_SIGMAS)).sum(axis=1)
-    costs = [making.cost for making in plan_making(assembly) if making]
-    first = {
-        "yield": risk,
-        "cost": np.sum(costs, axis=0) + 0 * risk,
-        "length": assembly.batch.z_mm[:, -1],
-    }
-    ranked = first[designs.system.manufacturing.rank_by]
+    ranked = risk = -log_ndtr(sigmas.clip(max=_AMPLE_SIGMAS)).sum(axis=1)
+    if (rank_by := designs.system.manufacturing.rank_by) == "length":
+        ranked = designs.assembly().batch.z_mm[:, -1]
+    elif rank_by == "cost":
+        costs = [making.cost for making in plan_making(designs.assembly()) if making]
+        ranked = sum(costs, np.zeros(len(designs)))
     return [(designs.intricacy, *pair) for pair in zip(ranked.tolist(), risk.tolist(), strict=True)]
 
 
@@ -71,8 +68,9 @@ def _rated(finds: Sequence[Find]) -> list[_Option]:
 def _improved(designs: Designs, method: Method, effort: Effort) -> list[_Option]:
     """Every design on the way that still meets the targets: the best ones may have converged."""
     checks, shorten = checks_of(designs.system), designs.system.manufacturing.rank_by == "length"
-    slack = slack_of(checks, method.figures(designs.assembly()))
-    held, shortest = len(slack), designs.assembly().batch.z_mm[:, -1].min()
+    at_start = method.figures(designs.assembly())
+    slack = slack_of(checks, at_start)
+    held, shortest = len(slack), at_start["length"].min()
 
     def rows_of(values: Floats, starts: Integers) -> Floats:
         effort.traces += len(values)

@@ -40,7 +40,7 @@ def ranked(candidates: Sequence[Candidate], rank_by: RankBy) -> tuple[Candidate,
 
 
 def why_first(candidates: Sequence[Candidate], rank_by: RankBy) -> str:
-    if not candidates or not candidates[0].meets_targets:
+    if not candidates[0].meets_targets:
         return "No design meets the targets. The first comes nearest."
     first, rivals = candidates[0], [c for c in candidates[1:] if c.meets_targets]
     making = first.manufacturability

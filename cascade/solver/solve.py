@@ -8,6 +8,7 @@ import numpy as np
 from cascade.designs import Designs, assembly_of
 from cascade.errors import InputError
 from cascade.manufacturing.budget import Budget, loosest_tolerances
+from cascade.proposals.sobol import SOBOL
 from cascade.results import Blocker, Candidate, Result
 from cascade.solver.candidates import candidate_of, stage_results
 from cascade.solver.effort import Effort
@@ -27,7 +28,7 @@ MOST_CANDIDATES = 200
 def _notes(candidates: Sequence[Candidate], system: System) -> list[str]:
     designed = {slot.name for slot in system.slots for s in slot.options if s.made == "to order"}
     blind = dict.fromkeys(
-        s.name for c in candidates for s in c.stages if s.model == "sobol" and s.name in designed
+        s.name for c in candidates for s in c.stages if s.model == SOBOL and s.name in designed
     )
     return [
         f"No Glow model covers stage {name}, so it started from Sobol samples. "

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from cascade.optics.measures import Measure
-from cascade.optics.source import Emitter, Source, limit_sigma_mm
+from cascade.optics.source import FWHM_SIGMAS, Emitter, Source, limit_sigma_mm
 from cascade.optics.types import AXES
 from cascade.spec.fields import (
     AxisName,
@@ -93,7 +93,7 @@ class SourceSection(Section):
         if not 1e-5 <= sigma_deg <= _WIDEST_SIGMA_DEG:
             problems.add(
                 ("source",),
-                f"the {AXES[axis]} divergence comes to {2.3548 * sigma_deg:.3g}° FWHM. "
+                f"the {AXES[axis]} divergence comes to {FWHM_SIGMAS * sigma_deg:.3g}° FWHM. "
                 "Cascade's Gaussian source holds from 0.00003° to 58°",
             )
         limit_mm = limit_sigma_mm(self.wavelength_nm, max(sigma_deg, 1e-9))

@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from typing import Any
 
-import numba
 from joblib.externals.loky import ProcessPoolExecutor  # type: ignore[import-untyped]
 
+from cascade.optics.jit import core_count
 from cascade.studies.points import Job, Outcome, solve_point, worker_died
 
 __all__ = ["run_locally", "usual_workers"]
@@ -19,12 +19,8 @@ _MOST_USUAL_WORKERS = 8  # each holds its own torch
 _POINTS_TO_REPAY_A_START = 16
 
 
-def _cores() -> int:
-    return int(numba.config.NUMBA_NUM_THREADS)
-
-
 def usual_workers(points: int) -> int:
-    return max(1, min(_cores(), _MOST_USUAL_WORKERS, points // _POINTS_TO_REPAY_A_START))
+    return max(1, min(core_count(), _MOST_USUAL_WORKERS, points // _POINTS_TO_REPAY_A_START))
 
 
 def _serve(parent: int) -> None:
@@ -52,7 +48,7 @@ def run_locally(jobs: Iterator[Job], workers: int) -> Iterator[Outcome]:
     if workers == 1:
         yield from map(solve_point, jobs)
         return
-    threads = max(1, _cores() // workers)
+    threads = max(1, core_count() // workers)
     pools = [_worker(threads) for _ in range(workers)]
     running: dict[Future[Outcome], tuple[int, Job, bool]] = {}
 

@@ -57,8 +57,6 @@ Runner = Callable[[Iterator[Job]], Iterator[Outcome]]
 
 def _figures(result: Result) -> dict[str, Figure]:
     """Those of the best design, or of the nearest miss."""
-    if not result.candidates:
-        return {}
     first = result.candidates[0]
     making = first.manufacturability
     yields = zip(
