@@ -6,22 +6,19 @@ import numpy as np
 
 from cascade.optics.types import Floats
 from cascade.tracing import columns as col
+from cascade.tracing.bells import LANES, add_bell
 from cascade.tracing.jit import helper, kernel
 from cascade.tracing.profile import SMOOTHING, fwhm_bins, measure, project
 from cascade.tracing.sampling import NUDGE
 
-__all__ = ["beamlet_spots", "bell", "measure_sum", "unvignetted"]
+__all__ = ["beamlet_spots", "measure_sum", "unvignetted"]
 
-_LANES = 16
-"""A beamlet is added to whole groups of so many bins, which suits vector instructions."""
 _CLEAR_FILL = 0.2
 """A beamlet whose centre fills less of every aperture than this loses nothing."""
 _LEAST_SPREAD = 1e-6
 """The variance of a beamlet's place in an aperture, where it is a point."""
-_TAIL_SIGMAS, _REACH_SIGMAS = 4.0, 4.2
-"""How far a beamlet counts toward the power before the first bin, and toward the bins."""
-_MOST_EXPONENT = 0.6
-"""The series for exp(-q) holds up to here, where its 32nd power is already negligible."""
+_REACH_SIGMAS = 4.2
+"""How far a beamlet counts toward the bins."""
 _LEAST_HALF_BOX_BINS = 0.01
 _LEAST_PASSED = 1e-3
 """With less of the power left, a beam has no width to measure."""
@@ -38,57 +35,70 @@ _LEAST_BLUR_BINS = 0.55
 
 
 @helper
-def unvignetted(fill: Floats, weights: Floats, out: Floats) -> None:
-    """Each beamlet's weight, less the part of it that the tightest aperture stops."""
-    n = weights.size
-    for i in range(n):
-        out[i] = weights[i]
-        if fill[i] > _CLEAR_FILL:
-            spread = _LEAST_SPREAD
-            for k in range(1, 5):
-                spread += ((fill[k * n + i] - fill[i]) / NUDGE) ** 2 / (4.0 * fill[i])
-            out[i] *= 0.5 * math.erfc((math.sqrt(fill[i]) - 1.0) / math.sqrt(2.0 * spread))
+def _beyond(sigmas: float) -> float:
+    """The share of a Gaussian that lies past so many deviations, to 2e-7. It vectorises.
+
+    This is formula 26.2.19 of Abramowitz and Stegun.
+    """
+    x = abs(sigmas)
+    high = 0.0000380036 + x * (0.0000488906 + x * 0.0000053830)
+    t = 1.0 / (1.0 + x * (0.0498673470 + x * (0.0211410061 + x * (0.0032776263 + x * high))))
+    t *= t
+    t *= t
+    t *= t
+    tail = 0.5 * t * t
+    return tail if sigmas > 0.0 else 1.0 - tail
 
 
 @helper
-def bell(square: np.float32) -> np.float32:
-    """exp(-square / 2), as the 32nd power of a short series, which vectorises."""
-    one, q = np.float32(1.0), min(square * np.float32(1 / 64), np.float32(_MOST_EXPONENT))
-    e = one - q * (one - q * (np.float32(0.5) - q * np.float32(1 / 6)))
-    e *= e
-    e *= e
-    e *= e
-    e *= e
-    return e * e
+def _spread_of(values: Floats, left_out: int, out: Floats) -> None:
+    """Each beamlet's variance in `values`, from its neighbours along all coordinates but one."""
+    n = out.size
+    for i in range(n):
+        out[i] = 0.0
+    for k in range(1, 5):
+        neighbours, counts = values[k * n :], 0.0 if k == left_out else 1.0 / NUDGE**2
+        for i in range(n):
+            out[i] += counts * (neighbours[i] - values[i]) ** 2
+
+
+@helper
+def unvignetted(fill: Floats, weights: Floats, out: Floats) -> None:
+    """Each beamlet's weight, less the part of it that the tightest aperture stops."""
+    _spread_of(fill, 0, out)
+    for i in range(weights.size):
+        inside = 2.0 * (math.sqrt(fill[i]) - fill[i])
+        stopped = _beyond(inside / math.sqrt(out[i] + 4.0 * _LEAST_SPREAD * fill[i]))
+        out[i] = weights[i] * (1.0 - stopped) if fill[i] > _CLEAR_FILL else weights[i]
 
 
 @helper
 def _add_up(
     mean: Floats, variance: Floats, weight: Floats, start: float, step: float, blur: float,
-    single: Floats, p: Floats,
+    scratch: Floats, p: Floats,
 ) -> float:  # fmt: skip
     """Sum the beamlets into `p`, and return the share that lies before the first bin."""
-    below, bins = 0.0, p.size
-    for j in range(bins):
-        single[j] = 0.0
-    for i in range(weight.size):
+    n, bins, per_step = weight.size, p.size, 1.0 / step
+    places, per_sigmas, reaches, before = scratch[0], scratch[1], scratch[2], scratch[3]
+    for i in range(n):
+        places[i] = (mean[i] - start) * per_step
+    for i in range(n):
+        sigma = math.sqrt(variance[i] + blur * blur) * per_step
+        per_sigmas[i], reaches[i] = 1.0 / sigma, _REACH_SIGMAS * sigma
+    for i in range(n):
+        before[i] = _beyond((places[i] + 0.5) * per_sigmas[i])
+    below, single = 0.0, np.zeros(bins, np.float32)
+    for i in range(n):
         if weight[i] == 0.0:
             continue
-        per_sigma = step / math.sqrt(variance[i] + blur * blur)
-        at = (mean[i] - start) / step
-        if (at + 0.5) * per_sigma < _TAIL_SIGMAS:
-            below += weight[i] * 0.5 * math.erfc((at + 0.5) * per_sigma / math.sqrt(2.0))
-        top = np.float32(weight[i] * per_sigma / math.sqrt(2.0 * math.pi))
-        first = int(min(max(at - _REACH_SIGMAS / per_sigma, 0.0), bins)) // _LANES * _LANES
-        last = (
-            int(min(max(at + _REACH_SIGMAS / per_sigma, 0.0), bins - 1.0)) // _LANES * _LANES
-            + _LANES
-        )
-        scale, centre = np.float32(per_sigma * per_sigma), np.float32(at - first)
-        window = single[first:]
-        for j in range(last - first):
-            offset = np.float32(np.int32(j)) - centre
-            window[j] += top * bell(scale * offset * offset)
+        at, per_sigma = places[i], per_sigmas[i]
+        below += weight[i] * before[i]
+        top = weight[i] * per_sigma * (1.0 / math.sqrt(2.0 * math.pi))
+        first = int(min(max(at - reaches[i], 0.0), bins)) & -LANES
+        last = int(min(max(at + reaches[i], 0.0), bins - 1.0))
+        while first <= last:
+            add_bell(single, first, at - first, per_sigma * per_sigma, top)
+            first += LANES
     for j in range(bins):
         p[j] = single[j]
     return below
@@ -124,7 +134,7 @@ def measure_sum(
     `image` is the deviation of the emitter's image, which the boxes are in units of.
     """
     bins, reach_fwhm, settled = _FINE_GRID if fine else _COARSE_GRID
-    single, p, running = np.empty(bins, np.float32), np.empty(bins), np.empty(bins + 1)
+    scratch, p, running = np.empty((4, weight.size)), np.empty(bins), np.empty(bins + 1)
     shaped = boxes.shape[0] > 0
     centre = moment = typical = 0.0
     for i in range(weight.size):
@@ -141,7 +151,7 @@ def measure_sum(
         reach = max(reach_fwhm * fwhm, _REACH_PER_WIDTH * width)
         start, step, guess = centre - reach, 2.0 * reach / (bins - 1), fwhm
         blur = max(SMOOTHING * guess, _LEAST_BLUR_BINS * step)
-        below = _add_up(mean, variance, weight, start, step, blur, single, p)
+        below = _add_up(mean, variance, weight, start, step, blur, scratch, p)
         if shaped:
             _spread_over(boxes, image / step, p, running)
         measure(p, start, step, below, rule, running, spot)
@@ -150,7 +160,7 @@ def measure_sum(
         if not abs(fwhm / guess - 1.0) > settled and not width > _MOST_WIDTH_PER_REACH * reach:
             break
     if fine and not shaped:
-        _add_up(mean, variance, weight, start, step, 0.5 * blur, single, p)
+        _add_up(mean, variance, weight, start, step, 0.5 * blur, scratch, p)
         spot[col.SHARP_FWHM] = fwhm_bins(p) * step
     if rule[0] == col.SECOND_MOMENT:
         spot[col.WIDTH] = 4.0 * sigma
@@ -167,36 +177,32 @@ def beamlet_spots(
     """
     n = weights.size
     values, weight, variance = np.empty(5 * n), np.empty(n), np.empty(n)
-    shaped, own_angle = boxes.shape[0] > 0, (3 + axis) * n
+    shaped, moved, turned = boxes.shape[0] > 0, values[(1 + axis) * n :], values[(3 + axis) * n :]
+    fans = (sines[(3 + axis) * n : (4 + axis) * n] - sines[:n]) / NUDGE
     for row in range(traced.shape[0]):
         spot = spots[row]
         project(traced[row], axis, planes_mm[row], values)
         unvignetted(traced[row, col.FILL], weights, weight)
+        _spread_of(values, 1 + axis if shaped else 0, variance)
         passed = centre = image = 0.0
         for i in range(n):
-            own = (values[(1 + axis) * n + i] - values[i]) / NUDGE
-            spread = -own * own if shaped else 0.0
-            for k in range(1, 5):
-                spread += ((values[k * n + i] - values[i]) / NUDGE) ** 2
-            variance[i] = abs(spread)
-            if math.isfinite(spread) and weight[i] > 0.0:
+            if math.isfinite(variance[i]) and weight[i] > 0.0:
                 passed += weight[i]
                 centre += weight[i] * values[i]
-                image += weight[i] * abs(own) if shaped else 0.0
+                image += weight[i] * abs(moved[i] - values[i]) if shaped else 0.0
             else:
                 weight[i] = 0.0
         spot[col.PASSED] = passed
         if passed < _LEAST_PASSED:
             continue
-        centre, image = centre / passed, image / passed
-        covariance = launched = 0.0
+        centre, image = centre / passed, image / passed / NUDGE
+        covariance, launched, per_passed = 0.0, 0.0, 1.0 / passed
         for i in range(n):
             if weight[i] > 0.0:
-                weight[i] /= passed
+                weight[i] *= per_passed
                 offset = values[i] - centre
                 # Squared weights put the figure at the zone where the source is at half height.
-                fan = (sines[own_angle + i] - sines[i]) / NUDGE
-                turn = (values[own_angle + i] - values[i]) / NUDGE
+                fan, turn = fans[i], (turned[i] - values[i]) * (1.0 / NUDGE)
                 covariance += weight[i] ** 2 * (offset * sines[i] + turn * fan)
                 launched += weight[i] ** 2 * (sines[i] ** 2 + fan * fan)
         spot[col.VERGENCE] = math.radians(covariance / launched)

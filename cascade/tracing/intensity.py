@@ -6,7 +6,8 @@ import numpy as np
 
 from cascade.optics.types import Floats
 from cascade.tracing import columns as col
-from cascade.tracing.beamlets import bell, unvignetted
+from cascade.tracing.beamlets import unvignetted
+from cascade.tracing.bells import bell
 from cascade.tracing.jit import kernel
 from cascade.tracing.profile import SMOOTHING, project
 from cascade.tracing.sampling import NUDGE
