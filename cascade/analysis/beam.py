@@ -188,7 +188,7 @@ class BeamAt:
     def _setting(self) -> Setting:
         """For a beam that is not clipped."""
         if not self.fidelity.fine_rays:
-            return "quick"
+            return "rough" if self.fidelity.rough else "quick"
         # Beamlets take a stripe's image to be the same across the pupil, so its proof counts rays.
         return "fine" if all(e.is_gaussian for e in self.batch.source.emitters) else "dense"
 

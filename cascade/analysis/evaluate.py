@@ -169,14 +169,14 @@ class Evaluation(Generic[M]):
         needs = {seer: (gap.max(axis=0) > least).tolist() for seer, gap in self.gaps().items()}
         return {observer: (x, y) for observer, (x, y) in needs.items()}
 
-    def calibrated(self) -> Fidelity:
-        """From a proof: the search's fidelity, corrected to agree with it on these designs."""
+    def calibrated(self, base: Fidelity = SEARCH) -> Fidelity:
+        """From a proof: a quicker fidelity, corrected to agree with it on these designs."""
         ones = np.ones((len(self), 1, 2))
         plain = {
             observer: Calibration(axes, (MIDDLE,), {"waves": ones, "rays": ones})
             for observer, axes in self.diffracts().items()
         }
-        quick = evaluate(self.modules, (), replace(SEARCH, coverage="halves", calibrations=plain))
+        quick = evaluate(self.modules, (), replace(base, coverage="halves", calibrations=plain))
         calibrations = {}
         for observer, calibration in plain.items():
             factors = {}
@@ -185,12 +185,11 @@ class Evaluation(Generic[M]):
                 same = [proven.fields.index(place) for place in rough.fields]
                 factors[light] = np.nan_to_num(proven.width[:, same] / rough.width, nan=1)
             calibrations[observer] = replace(calibration, fields=rough.fields, factors=factors)
-        return replace(
-            SEARCH, calibrations=calibrations, corrections=self._corrections(calibrations)
-        )
+        of_widths = replace(base, calibrations=calibrations)
+        return replace(of_widths, corrections=self._corrections(of_widths))
 
-    def _corrections(self, calibrations: dict[Observer, Calibration]) -> dict[Hashable, Floats]:
-        quick = evaluate(self.modules, (), replace(SEARCH, calibrations=calibrations))
+    def _corrections(self, fidelity: Fidelity) -> dict[Hashable, Floats]:
+        quick = evaluate(self.modules, (), fidelity)
         corrections: dict[Hashable, Floats] = {}
         for figure in (*(each.figure for each in self.requirements), *self.modules.objectives):
             if figure.metric.is_calibrated:

@@ -12,7 +12,7 @@ from cascade.optics.types import Floats, Integers, Rows
 from cascade.tracing.batch import Field
 from cascade.tracing.fields import Coverage
 
-__all__ = ["CENTRE", "PROOF", "SCREENING", "SEARCH", "Calibration", "Fidelity", "Light"]
+__all__ = ["CENTRE", "PROOF", "ROUGH", "SCREENING", "SEARCH", "Calibration", "Fidelity", "Light"]
 
 Light = Literal["waves", "rays"]
 """`waves` are the figures that are reported: diffraction's, wherever it matters."""
@@ -58,6 +58,8 @@ class Fidelity:
     """[design], for each figure that `is_calibrated`: what makes the quick value the proven one."""
     of_source: Coverage | None = None
     """The coverage of the channels or field angles, if it is not that of the scan."""
+    rough: bool = False
+    """Fewer rays than a search has. Calibrated, they serve to compare builds."""
     some: tuple[int, int] = (0, 1)
     """The first of those fields that is traced, and the step to the next."""
 
@@ -74,6 +76,8 @@ SCREENING = Fidelity("corners", environment="nominal")
 """For proposals, most of which are dropped."""
 SEARCH = Fidelity("search")
 """For refinement. Its figures are smooth in every parameter."""
+ROUGH = Fidelity("search", rough=True)
+"""For optimisation as built, which traces every design many times over."""
 PROOF = Fidelity("proof", fine_rays=True, fine_waves=True)
 """For every verdict."""
 CENTRE = Fidelity("centre", fine_waves=True, environment="nominal")

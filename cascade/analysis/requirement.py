@@ -41,6 +41,11 @@ class Requirement:
     as_built: bool = True
     """It counts in the yield."""
 
+    @property
+    def sides(self) -> int:
+        """How many ends its window has."""
+        return 2 if math.isfinite(self._scaled(self.low) - self._scaled(self.high)) else 1
+
     def _scaled(self, value: float) -> float:
         if not self.margins.relative:
             return value

@@ -21,7 +21,7 @@ _UNIFORM_DEVIATION = 1 / math.sqrt(3)
 """The standard deviation of an error that is uniform from -1 to 1."""
 _STEERING = ("wedge_deg", "pointing_deg")
 """Errors that turn the beam and leave its width as it is."""
-_FEW_ERRORS, _OWN, _SHARED = 30, 12, 3
+_FEW_ERRORS, _OWN, _SHARED = 18, 12, 3
 """Of more errors than the first, so many keep a frequency of their own. The rest share so many."""
 _SIGMAS = (-3, 50)
 """Past these, a design is so plainly failing or safe that the figure should not steer it."""

@@ -5,6 +5,7 @@ figure, and its objective from that figure's mean and deviation. The random tria
 reported figures play no part, so the choice does not bias them.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -18,16 +19,12 @@ from cascade.analysis.requirement import Figures
 from cascade.assembly import Assembly
 from cascade.designs import Designs
 from cascade.manufacturing.planning import planned_builds, safety_sigmas, shared_frequencies
-from cascade.manufacturing.processes import plan_making
 from cascade.optics.types import Flags, Floats, Integers, Rows
 from cascade.solver.steering import blur, follows_blur, is_peaked, off_peak, spread
 from cascade.spec.objective import AS_BUILT_QUANTILE, BEST_COUPLING, Objective
 from cascade.spec.system import System
 
-__all__ = ["DRAWBACK_OBJECTIVE", "DRAWBACK_YIELD", "LEAST_KEPT_AS_BUILT", "Aim", "Outlook", "Score"]
-
-Score = tuple[float, float]
-"""What the user ranks by, and then what settles a tie. Lower is better."""
+__all__ = ["DRAWBACK_OBJECTIVE", "DRAWBACK_YIELD", "LEAST_KEPT_AS_BUILT", "Aim", "Outlook"]
 
 DRAWBACK_YIELD, DRAWBACK_OBJECTIVE = 0.05, 0.01
 """Each of a design's `drawbacks` must gain so much yield, or that share of the objective."""
@@ -37,11 +34,12 @@ LEAST_KEPT_AS_BUILT = 0.2
 
 _AMPLE_SIGMAS = 4.5  # 3 builds in a million fail: more margin is worth nothing
 _ENOUGH_SIGMAS = 3.9  # 50 in a million fail, which the trials cannot see: optimisation stops
-_RISK_WEIGHT = 2e-3  # with no margin at all, a requirement's risk weighs as much as the length does
+_RISK_WEIGHT = 4e-2  # with no margin at all, a requirement's risk weighs as much as the length does
+_LEAST_RISK = 0.02  # the residual of a margin of 3.3 deviations: a safer start counts as this one
 _LENGTH_WEIGHT = 4e-2  # light, so that the requirements give way to it by less than their slack
 _OBJECTIVE_WEIGHT = 0.1  # likewise
 _PEAK_WEIGHT = 0.2  # enough to keep a design on its peak while its yield moves it along the ridge
-_BOOKKEEPING = 1e-6  # the weight of a residual that is only there to be read back
+_BOOKKEEPING = 1e-6  # the weight of a residual that lies near -1, only to be read back
 _OBJECTIVE_PER_RISK = 0.1  # in choosing, ten points of yield are worth 1% of the objective
 _SHARPNESS = 200  # of the smooth maximum over an objective's cases, which is then within 1%
 _BALANCE = 30  # of the softer one that shows least squares the cases which are near the worst
@@ -60,10 +58,20 @@ class Outlook:
     def take(self, rows: Rows) -> Self:
         return type(self)(self.sigmas[rows], self.badness[rows])
 
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        return cls(np.vstack([p.sigmas for p in parts]), np.hstack([p.badness for p in parts]))
 
-def _risk_residuals(sigmas: Floats | float) -> Floats:
-    """Squared again in the merit function, these follow the tail of a normal distribution."""
-    return _RISK_WEIGHT * np.maximum(_AMPLE_SIGMAS - sigmas, 0) ** 2
+
+def _risk_residuals(sigmas: Floats) -> Floats:
+    """Squared in the merit function, these follow minus the logarithm of a normal distribution."""
+    return np.maximum(1 - sigmas / _AMPLE_SIGMAS, 0) ** 3
+
+
+def _risk(sigmas: Floats) -> Floats:
+    """[design]: minus the logarithm of the estimated yield."""
+    risk: Floats = -log_ndtr(sigmas.clip(max=_AMPLE_SIGMAS)).sum(axis=1)
+    return risk
 
 
 def _logged(figures: Figures, objective: Objective) -> Floats:
@@ -105,7 +113,7 @@ class Aim:
         return (objective.verb == "maximise") == (metric.reports == "least")
 
     @property
-    def _is_for_length(self) -> bool:
+    def is_for_length(self) -> bool:
         return self.system.manufacturing.rank_by == "length"
 
     def _badness(self, figures: Figures, objective: Objective) -> Floats:
@@ -141,48 +149,53 @@ class Aim:
         return np.sqrt(softmax(_BALANCE * _logged(nominal, objective), axis=1))
 
     def residuals(
-        self, nominal: Evaluation[Assembly], now: Outlook, start: Outlook, shortest_mm: float
+        self, nominal: Evaluation[Assembly], now: Outlook, start: Outlook, per_mm: Floats
     ) -> Floats:
-        """`start` is the outlook of the design that each row began as."""
-        gain = np.exp(now.badness - start.badness)
-        parts = [_risk_residuals(now.sigmas), _BOOKKEEPING * gain[:, None]]
-        if self._is_for_length:
-            parts.append(_LENGTH_WEIGHT * nominal[self.system.figure("length")] / shortest_mm)
-        elif self.has_a_peak and self.objective:
+        """`start` is the outlook of the design that each row began as.
+
+        `per_mm[design]` is the weight of its length. With nothing else to weigh it against, the
+        risk counts as a share of the start's, so that a good design moves as boldly as a poor one.
+        """
+        readings = np.column_stack([now.badness, now.sigmas])
+        risks, lengths = _risk_residuals(now.sigmas), nominal[self.system.figure("length")]
+        if not self.system.objective:
+            at_start = np.linalg.norm(_risk_residuals(start.sigmas), axis=1).clip(_LEAST_RISK, 1)
+            risks /= np.where(per_mm > 0, 1.0, at_start)[:, None]
+        parts = [_BOOKKEEPING * readings - 1, _RISK_WEIGHT * risks]
+        parts.append(_LENGTH_WEIGHT * per_mm[:, None] * lengths)
+        if self.is_for_length or not self.objective:
+            return np.hstack(parts)
+        if self.has_a_peak:
             distances = np.sqrt(np.expm1(now.badness))[:, None]
             parts.append(_PEAK_WEIGHT * spread(nominal, self.objective.figures[0], distances, 0.0))
-        elif self.objective:
+        else:
+            gain = np.exp(now.badness - start.badness)
             parts.append(_OBJECTIVE_WEIGHT * gain[:, None] * self._spread(nominal, self.objective))
         return np.hstack(parts)
 
-    def read(self, residuals: Floats, start: Outlook) -> Outlook:
+    @staticmethod
+    def read(residuals: Floats, like: Outlook) -> Outlook:
         """The outlook that gave those `residuals`."""
-        count = start.sigmas.shape[1]
-        sigmas = _AMPLE_SIGMAS - np.sqrt(residuals[:, :count] / _RISK_WEIGHT)
-        return Outlook(sigmas, start.badness + np.log(residuals[:, count] / _BOOKKEEPING))
+        readings = (residuals[:, : 1 + like.sigmas.shape[1]] + 1) / _BOOKKEEPING
+        return Outlook(readings[:, 1:], readings[:, 0])
 
-    def is_reached(self, residuals: Floats, start: Outlook) -> Flags:
+    def is_reached(self, outlook: Outlook) -> Flags:
         """Only a yield can be good enough."""
-        has_an_end = self.as_built and not (self.system.objective or self._is_for_length)
-        risks = residuals[:, : start.sigmas.shape[1]]
-        return np.all(risks <= _risk_residuals(_ENOUGH_SIGMAS), axis=1) & has_an_end
+        has_an_end = self.as_built and not self.system.objective
+        return np.all(outlook.sigmas >= _ENOUGH_SIGMAS, axis=1) & has_an_end
 
-    def scores(self, designs: Designs, outlook: Outlook) -> list[Score]:
-        """The risk is minus the logarithm of the estimated yield."""
-        risk = -log_ndtr(outlook.sigmas.clip(max=_AMPLE_SIGMAS)).sum(axis=1)
-        rank_by, second = self.system.manufacturing.rank_by, risk
-        if self.system.objective:
-            first = (
-                outlook.badness
-                + _OBJECTIVE_PER_RISK * risk
-                + DRAWBACK_OBJECTIVE * designs.drawbacks
-            )
-        elif rank_by == "length":
-            first = designs.length_mm
-        elif rank_by == "cost":
-            assembly = designs.assembly()
-            costs = [making.cost for making in plan_making(assembly) if making]
-            first = sum(costs, assembly.prices.sum(axis=1))
-        else:
-            first, second = risk + DRAWBACK_YIELD * designs.drawbacks, outlook.badness
-        return list(zip(first.tolist(), second.tolist(), strict=True))
+    def penalty(self, designs: Designs, outlook: Outlook) -> Floats:
+        """[design]: how poorly it performs. 0.01 more is about a point of yield less."""
+        risk = _risk(outlook.sigmas)
+        if not self.system.objective:
+            return risk + DRAWBACK_YIELD * designs.drawbacks
+        badness = outlook.badness + DRAWBACK_OBJECTIVE * designs.drawbacks
+        return risk + badness / _OBJECTIVE_PER_RISK
+
+    def promise(self, designs: Designs, outlook: Outlook) -> Floats:
+        """The `penalty` if each figure lay in the middle of its window, which a step can bring."""
+        if not self.as_built:
+            return self.penalty(designs, outlook)
+        sides = np.array([r.sides for r in self.system.requirements_as_built])
+        middles = np.add.reduceat(outlook.sigmas, sides.cumsum() - sides, axis=1) / sides
+        return self.penalty(designs, replace(outlook, sigmas=middles.repeat(sides, axis=1)))

@@ -15,6 +15,8 @@ class Context:
     rng: np.random.Generator
     use_models: bool = True
     cancel: Event | None = None
+    effort: int = 1
+    """A factor on the number of starts, for measuring what the default misses."""
     traces: int = 0
     """Nominal modules traced so far, whole or in part. Builds with errors are not counted."""
 

@@ -122,6 +122,8 @@ class LeastSquares:
         self.values, self.residuals = self.values.copy(), self.residuals.copy()
         self._low, self._high = (np.broadcast_to(end, self.values.shape) for end in self.bounds)
         self._variables = np.flatnonzero((self._low < self._high).any(axis=0))
+        self.is_moving = (self._low < self._high).any(axis=1)
+        """[start]: clear one to stop it where it is."""
         self._damping = np.full(len(self.values), self.schedule.damping)
 
     @property
@@ -130,11 +132,11 @@ class LeastSquares:
 
     def iterate(self) -> Iterator[Flags]:
         """Yields which starts are done: at the outset, and after each iteration."""
-        stalls, can_move = np.zeros(len(self.values), int), (self._low < self._high).any(axis=1)
+        stalls = np.zeros(len(self.values), int)
         done = self.is_done(self.residuals)
         yield done
         for _ in range(self.schedule.iterations):
-            starts = np.flatnonzero(~done & can_move & (stalls < _STALLS))
+            starts = np.flatnonzero(~done & self.is_moving & (stalls < _STALLS))
             if not starts.size:
                 return
             before = self.merit[starts]

@@ -1,53 +1,43 @@
-"""Optimisation: spending the freedom that the targets leave on yield, length or an objective."""
+"""Optimisation: spending the freedom that the targets leave on yield, length or an objective.
+
+Many starts take a few steps each. The best is tried in other materials. The leaders are then proven
+again and followed to the end, while copies of them give up yield for length to fill out the front.
+"""
 
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from cascade.analysis.evaluate import evaluate
-from cascade.analysis.fidelity import SEARCH, Fidelity
+from cascade.analysis.fidelity import ROUGH, SEARCH, Fidelity
 from cascade.designs import Designs
 from cascade.manufacturing.perturbations import is_toleranced
-from cascade.optics.types import Flags, Floats
-from cascade.solver.aims import LEAST_KEPT_AS_BUILT, Aim, Outlook, Score
+from cascade.optics.types import Floats
+from cascade.solver.aims import LEAST_KEPT_AS_BUILT, Aim, Outlook
 from cascade.solver.context import Context
-from cascade.solver.least_squares import FOR_AN_OBJECTIVE, Schedule
-from cascade.solver.merit import MeritFunction, Trace
-from cascade.solver.variety import distinct
-from cascade.solver.verify import Standing, Verified, batches, split, verify_and_polish
+from cascade.solver.descent import descend
+from cascade.solver.front import Contender, best_of, contenders_of, ranked, spanning
+from cascade.solver.least_squares import FOR_AN_OBJECTIVE
+from cascade.solver.substitution import in_materials, single_changes
+from cascade.solver.verify import Standing, Verified, batches, verify_and_polish
 from cascade.spec.system import System
 
-__all__ = ["at_their_best", "best_as_drawn", "on_their_peaks", "optimise", "starts_wanted"]
+__all__ = ["best_as_drawn", "optimise", "starts_wanted"]
 
-_FEWEST_OPTIMISED = 10  # even if fewer are asked for, or the first would be poorer
-_STARTS_PER_PLACE = 2  # the better half of the designs found is optimised
+_FEWEST_PLACES = 10  # even if fewer are asked for, or the first would be poorer
+_FOUND_PER_PLACE, _OPTIMISED_PER_PLACE = 1.6, 0.8
 _SPARES = 2  # optimised designs verified beyond those needed, as one may fail
-_PLACES_PER_MATERIAL = 3  # one place in so many is kept for another choice of materials
-
-_FOR_YIELD = replace(FOR_AN_OBJECTIVE, iterations=5)  # each trace is repeated for every error
-
-_TO_THE_PEAK = replace(FOR_AN_OBJECTIVE, iterations=10, stall_ratio=0.97)
-_CONSTRAINT_WEIGHT = 4  # a requirement outweighs the objective
-_SLACK_FREE = 0.4  # the fraction of a requirement's slack that costs nothing,
-_SLACK_ALLOWED = 0.9  # and the fraction past which a design is dropped
+_LEADERS = 3  # followed to the end, and as many again in other materials
+_FIRST_STEPS, _LAST_STEPS, _SHORTENING_STEPS = 3, 15, 4
+_SHORTENINGS = (0.35, 0.9)  # weights of the length: one that costs little yield, and one that does
+_LEAST_GAIN = 0.002  # in the penalty over two iterations, which is a fifth of a point of yield
+_CATCHING_UP = 3  # a design is dropped if it lies so many times that gain behind the best
+_PROOFS = 3  # rounds of choosing and verifying, after which only proven designs are chosen
 
 
-@dataclass(frozen=True)
-class _Contender:
-    design: Designs
-    score: Score
-    verified: Verified | None = None
-
-    @property
-    def tier(self) -> tuple[int, Standing]:
-        """A simpler chain, or a surer verdict, outranks any score."""
-        standing = self.verified.standing if self.verified else Standing.SURE
-        return self.design.intricacy, standing
-
-
-def starts_wanted(system: System, top: int) -> int:
+def starts_wanted(system: System, top: int, effort: int = 1) -> int:
     """How many designs the search should find, for the best `top` to be chosen from."""
     making = system.manufacturing
     if (
@@ -57,7 +47,7 @@ def starts_wanted(system: System, top: int) -> int:
         and not system.objective
     ):
         return top  # every design has the same yield
-    return _STARTS_PER_PLACE * max(top, _FEWEST_OPTIMISED)
+    return round(_FOUND_PER_PLACE * max(top, effort * _FEWEST_PLACES))
 
 
 def _is_judged_as_built(found: Sequence[Verified]) -> bool:
@@ -76,119 +66,146 @@ def _is_judged_as_built(found: Sequence[Verified]) -> bool:
     return bool(as_built - as_drawn < -math.log(LEAST_KEPT_AS_BUILT))
 
 
-def _improved(
-    contenders: list[_Contender], aim: Aim, count: int, context: Context
-) -> list[Verified]:
-    """What optimisation makes of the best `count`, where that is among the best."""
-    starts = [c.verified for c in _shortlist(contenders, count) if c.verified]
-    iterates = []
-    for _, designs, fidelity in batches(starts, rays_too=True):
-        iterates += _iterates(designs, fidelity, aim, context)
-    leaders = _shortlist(contenders + iterates, count + _SPARES)
-    verified = verify_and_polish([c.design for c in leaders if not c.verified], context)
-    return [each for each in verified if each.is_safe]
+def _base(aim: Aim) -> Fidelity:
+    return ROUGH if aim.as_built else SEARCH
+
+
+@dataclass
+class _Pool:
+    """Every design so far that meets the requirements, with what `judge` makes of it."""
+
+    judge: Aim
+    context: Context
+    members: list[Contender] = field(default_factory=list)
+
+    def _judged(
+        self, designs: Designs, fidelity: Fidelity, standings: Sequence[Standing]
+    ) -> list[Contender]:
+        outlook = self.judge.outlook(evaluate(designs.assembly(), (), fidelity))
+        return contenders_of(designs, outlook, self.judge, standings)
+
+    def add(self, verified: Sequence[Verified]) -> list[Contender]:
+        added: dict[int, Contender] = {}
+        for positions, designs, fidelity in batches(
+            verified, rays_too=False, base=_base(self.judge)
+        ):
+            judged = self._judged(designs, fidelity, [verified[at].standing for at in positions])
+            for at, contender in zip(positions, judged, strict=True):
+                added[at] = replace(contender, verified=verified[at])
+        in_order = [added[at] for at in range(len(verified))]
+        self.members += in_order
+        return in_order
+
+    def proven(self, chosen: Sequence[Contender]) -> list[Verified]:
+        """Those of them that stand the proof. What it finds replaces what was expected."""
+        waiting = {id(each): each.design for each in chosen if not each.verified}
+        self.members = [member for member in self.members if id(member) not in waiting]
+        verified = verify_and_polish(list(waiting.values()), self.context)
+        added = self.add([each for each in verified if each.is_safe])
+        return [each.verified for each in (*chosen, *added) if each.verified]
+
+    def choose(
+        self, choice: Callable[[Sequence[Contender], int], list[Contender]], count: int
+    ) -> list[Verified]:
+        for _ in range(_PROOFS):
+            chosen = choice(self.members, count)
+            if all(contender.verified for contender in chosen):
+                break
+            self.proven(chosen)
+        proven = [member for member in self.members if member.verified]
+        return [contender.verified for contender in choice(proven, count) if contender.verified]
+
+    def improve(self, starts: Sequence[Verified], shortening: Floats, iterations: int) -> None:
+        """Every design on the way is kept, as different starts tend to end at the same one."""
+        aim, schedule = self.judge, replace(FOR_AN_OBJECTIVE, iterations=iterations)
+        for positions, designs, fidelity in batches(starts, rays_too=True, base=_base(aim)):
+            weights, standings = shortening[positions], [starts[at].standing for at in positions]
+            steps, penalties = [], []
+            for step in descend(designs, fidelity, aim, schedule, self.context, weights):
+                steps.append(step)
+                penalties.append(aim.penalty(step.designs, step.outlook))
+                if aim.as_built:
+                    step.is_moving[:] &= _is_worth_a_step(penalties, weights > 0)
+            is_new = np.concatenate([step.is_new for step in steps])
+            if is_new.any():
+                moved = Designs.joined([step.designs for step in steps]).take(is_new)
+                outlook = Outlook.joined([step.outlook for step in steps]).take(is_new)
+                own = [standings[at % len(designs)] for at in np.flatnonzero(is_new)]
+                self.members += contenders_of(moved, outlook, aim, own)
+
+    def in_other_materials(self, best: Contender) -> list[Contender]:
+        """With one lens's changed, and with each lens's best change at once. The best is first."""
+
+        def tried(materials: np.ndarray) -> list[Contender]:
+            designs = in_materials(best.design, materials, self.context)
+            return self._judged(designs, SEARCH, [best.standing] * len(designs)) if designs else []
+
+        if not (changes := single_changes(best.design)).size:
+            return []
+        found = sorted(tried(changes), key=_promise)
+        own, together = best.design.materials, best.design.materials.copy()
+        for contender in reversed(found):
+            if contender.promise < best.promise:
+                together = np.where(contender.design.materials != own, contender.design.materials, together)
+        if np.count_nonzero(together != own) > 1:
+            found += tried(together)
+        self.members += found
+        return sorted(found, key=_promise)
+
+
+def _promise(contender: Contender) -> tuple[object, ...]:
+    return contender.tier, contender.promise
+
+
+def _is_worth_a_step(penalties: Sequence[Floats], is_shortened: np.ndarray) -> np.ndarray:
+    """[design], from its penalty at the outset and after each iteration so far."""
+    if len(penalties) < 3:
+        return np.ones(len(is_shortened), bool)
+    gain, behind = penalties[-3] - penalties[-1], penalties[-1] - penalties[-1].min()
+    is_gaining = gain > np.maximum(_LEAST_GAIN, behind / _CATCHING_UP)
+    return np.where(is_shortened, len(penalties) <= _SHORTENING_STEPS, is_gaining)
+
+
+def _best(contenders: Sequence[Contender], count: int) -> list[Contender]:
+    return best_of(ranked(contenders), count)
+
+
+def _as_drawn(found: Sequence[Verified], count: int, context: Context) -> list[Verified]:
+    """What optimisation without tolerances makes of the best, where that is among the best."""
+    pool = _Pool(Aim(found[0].design.system, as_built=False), context)
+    starts = pool.proven(_best(pool.add(found), count))
+    shortening = np.full(len(starts), float(pool.judge.is_for_length))
+    pool.improve(starts, shortening, FOR_AN_OBJECTIVE.iterations)
+    return pool.proven([c for c in _best(pool.members, count + _SPARES) if not c.verified])
 
 
 def best_as_drawn(found: Sequence[Verified], context: Context) -> list[Verified]:
     """With a better objective before any tolerance, which costs a fiftieth as much to find."""
-    aim = Aim(found[0].design.system, as_built=False)
-    return _improved(_scored(found, aim), aim, _FEWEST_OPTIMISED, context)
+    return _as_drawn(found, _FEWEST_PLACES, context)
+
+
+def _as_built(pool: _Pool, places: int) -> None:
+    effort = pool.context.effort
+    count = round(_OPTIMISED_PER_PLACE * places)
+    starts = pool.proven(best_of(sorted(pool.members, key=_promise), count))
+    pool.improve(starts, np.zeros(len(starts)), _FIRST_STEPS)
+
+    leaders = _best(pool.members, _LEADERS * effort)
+    others = pool.in_other_materials(leaders[0])
+    cheapest = min(pool.members, key=lambda c: (c.tier, round(math.log(c.cost + 1e-9)), c.promise))
+    starts = pool.proven([*leaders, *others[: (_LEADERS - 1) * effort], cheapest])
+    shortening = np.concatenate([np.zeros(len(starts)), _SHORTENINGS])
+    best = ranked([member for member in pool.members if member.verified])[0].verified
+    pool.improve([*starts, *[best] * len(_SHORTENINGS)], shortening, _LAST_STEPS)
 
 
 def optimise(found: Sequence[Verified], top: int, context: Context) -> list[Verified]:
-    """The best `top` distinct designs, from those found and what optimisation makes of them."""
-    system, count = found[0].design.system, max(top, _FEWEST_OPTIMISED)
-    judge, making = Aim(system, _is_judged_as_built(found)), system.manufacturing
-    contenders = _scored(found, judge)
-    if making.rank_by == "length":
-        contenders += _scored(_improved(contenders, Aim(system, False), count, context), judge)
-    elif judge.as_built and making.optimise_yield:
-        contenders += _scored(_improved(contenders, judge, count, context), judge)
-    return [c.verified for c in _shortlist(contenders, top) if c.verified]
-
-
-def _scored(verified: Sequence[Verified], aim: Aim) -> list[_Contender]:
-    scores: dict[int, Score] = {}
-    for positions, designs, fidelity in batches(verified, rays_too=False):
-        outlook = aim.outlook(evaluate(designs.assembly(), (), fidelity))
-        scores.update(zip(positions, aim.scores(designs, outlook), strict=True))
-    return [_Contender(v.design, scores[at], v) for at, v in enumerate(verified)]
-
-
-def _shortlist(contenders: list[_Contender], count: int) -> list[_Contender]:
-    """The best distinct contenders, with some places kept for other choices of material."""
-    ranked = sorted(contenders, key=lambda contender: (contender.tier, contender.score))
-    best_by_materials: dict[object, _Contender] = {}
-    for contender in ranked:
-        if contender.tier == ranked[0].tier:
-            choice = (contender.design.signature, contender.design.materials.tobytes())
-            best_by_materials.setdefault(choice, contender)
-    order = list(best_by_materials.values())[: 1 + count // _PLACES_PER_MATERIAL] + ranked
-    return [order[at] for at in distinct((contender.design for contender in order), count)]
-
-
-def _steps(
-    designs: Designs, fidelity: Fidelity, aim: Aim, schedule: Schedule, context: Context
-) -> Iterator[tuple[Designs, Outlook, Flags]]:
-    """After each iteration: the designs, their outlook, and which have moved and still meet."""
-    merit = MeritFunction(designs, designs.system.requirements, fidelity, context)
-    aim = aim.near(merit.at_start.figures)
-    start, constraints = (
-        aim.outlook(merit.at_start.figures),
-        merit.residuals(merit.at_start).shape[1],
-    )
-    shortest_mm = merit.at_start.figures[designs.system.figure("length")].min()
-
-    def residuals_of(trace: Trace) -> Floats:
-        is_start = trace is merit.at_start
-        now = start if is_start else aim.outlook(trace.figures)
-        objective = aim.residuals(trace.figures, now, start.take(trace.starts), shortest_mm)
-        return np.hstack([_CONSTRAINT_WEIGHT * merit.residuals(trace, _SLACK_FREE), objective])
-
-    def outlook(residuals: Floats) -> Outlook:
-        return aim.read(residuals[:, constraints:], start)
-
-    def is_done(residuals: Floats) -> Flags:
-        return aim.is_reached(residuals[:, constraints:], start) & is_allowed(residuals)
-
-    def is_allowed(residuals: Floats) -> Flags:
-        return merit.within(residuals / _CONSTRAINT_WEIGHT, _SLACK_ALLOWED - _SLACK_FREE)
-
-    minimiser, previous = merit.minimiser(residuals_of, is_done, schedule), designs.values
-    for _ in minimiser.iterate():
-        current = replace(designs, values=minimiser.values.copy())
-        has_moved = (current.values != previous).any(axis=1)
-        yield current, outlook(minimiser.residuals), has_moved & is_allowed(minimiser.residuals)
-        previous = current.values
-
-
-def _iterates(designs: Designs, fidelity: Fidelity, aim: Aim, context: Context) -> list[_Contender]:
-    """Optimise a batch, and return every design on the way that still meets the requirements.
-
-    The last ones alone would not do, as different starts tend to end at the same design.
-    """
-    iterates: list[_Contender] = []
-    schedule = _FOR_YIELD if aim.as_built else FOR_AN_OBJECTIVE
-    for current, outlook, kept in _steps(designs, fidelity, aim, schedule, context):
-        if kept.any():
-            moved = current.take(kept)
-            iterates += map(_Contender, split(moved), aim.scores(moved, outlook.take(kept)))
-    return iterates
-
-
-def at_their_best(designs: Designs, context: Context) -> tuple[Designs, Floats]:
-    """Designs that meet the requirements, moved toward the objective as drawn, and its badness."""
-    aim, values = Aim(designs.system, as_built=False), designs.values.copy()
-    badness: Floats = np.zeros(len(designs))
-    if aim.objective and len(designs):
-        steps = _steps(designs, SEARCH, aim, _TO_THE_PEAK, context)
-        badness = next(steps)[1].badness
-        for current, outlook, kept in steps:
-            values[kept], badness[kept] = current.values[kept], outlook.badness[kept]
-    return replace(designs, values=values), badness
-
-
-def on_their_peaks(designs: Designs, context: Context) -> Designs:
-    """Designs that meet the requirements, with any coupling taken as high as they allow nearby."""
-    has_a_peak = Aim(designs.system, as_built=False).has_a_peak
-    return at_their_best(designs, context)[0] if has_a_peak else designs
+    """The best design and `top` - 1 that trade against it, from what becomes of those found."""
+    system, places = found[0].design.system, max(top, context.effort * _FEWEST_PLACES)
+    pool = _Pool(Aim(system, _is_judged_as_built(found)), context)
+    pool.add(found)
+    if system.manufacturing.rank_by == "length":
+        pool.add(_as_drawn(found, places, context))
+    elif pool.judge.as_built and system.manufacturing.optimise_yield:
+        _as_built(pool, places)
+    return pool.choose(spanning, top)

@@ -11,7 +11,7 @@ from cascade.solver.context import Context
 from cascade.solver.layout import needs_layout
 from cascade.solver.layout_goals import is_scan_lens
 from cascade.solver.least_squares import Schedule
-from cascade.solver.optimise import at_their_best, on_their_peaks
+from cascade.solver.descent import at_their_best, on_their_peaks
 from cascade.solver.refine import Refined, as_scan_lenses, refine
 from cascade.solver.steering import is_sharp
 from cascade.solver.stock.sourcing import is_at_hand, must_walk, sourcings, stock_starts

@@ -35,6 +35,7 @@ def solve(
     seed: int,
     *,
     use_models: bool = True,
+    effort: int = 1,
     progress: Callable[[int, int], None] | None = None,
     cancel: Event | None = None,
 ) -> Result:
@@ -42,11 +43,11 @@ def solve(
 
     `progress` is called with (done, total). Setting `cancel` raises `Cancelled` at the next trace.
     """
-    context = Context(np.random.default_rng(seed), use_models, cancel)
+    context = Context(np.random.default_rng(seed), use_models, cancel, effort)
     report = progress or (lambda done, total: None)
 
     report(0, _DONE)
-    search = Search(system, context, needed=top, wanted=starts_wanted(system, top))
+    search = Search(system, context, needed=top, wanted=starts_wanted(system, top, effort))
     search.run()
     report(_SEARCHED, _DONE)
 

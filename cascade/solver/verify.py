@@ -9,7 +9,7 @@ import numpy as np
 
 from cascade.analysis.beam import relative_gap
 from cascade.analysis.evaluate import Evaluation, evaluate
-from cascade.analysis.fidelity import PROOF, Fidelity
+from cascade.analysis.fidelity import PROOF, SEARCH, Fidelity
 from cascade.assembly import Assembly
 from cascade.designs import Designs
 from cascade.solver.context import Context
@@ -107,7 +107,7 @@ def by_chain(verified: Sequence[Verified]) -> Iterator[tuple[list[int], Evaluati
 
 
 def batches(
-    verified: Sequence[Verified], *, rays_too: bool
+    verified: Sequence[Verified], *, rays_too: bool, base: Fidelity = SEARCH
 ) -> Iterator[tuple[list[int], Designs, Fidelity]]:
     """The designs that can be refined together: their positions, their batch and its fidelity.
 
@@ -115,7 +115,7 @@ def batches(
     """
     for positions in _groups((_chain(v.design), *v.proof.diffracts().items()) for v in verified):
         alike = [verified[at] for at in positions]
-        fidelity = _joined(alike).calibrated()
+        fidelity = _joined(alike).calibrated(base)
         if rays_too and any(map(any, alike[0].proof.diffracts().values())):
             fidelity = replace(fidelity, lights=("waves", "rays"))
         yield positions, Designs.joined([each.design for each in alike]), fidelity

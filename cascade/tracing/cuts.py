@@ -186,7 +186,7 @@ def widest_cuts(batch: Batch, spots: Spots, axis: int, setting: Setting) -> Floa
 
     It is by rays, where the beams' `spots` were measured and in their measure.
     """
-    slices = _QUICK_SLICES if setting == "quick" else _FINE_SLICES
+    slices = _FINE_SLICES if setting in ("fine", "dense") else _QUICK_SLICES
     centre, length = (own[..., 1 - axis, None, None] for own in (spots.centre, spots.fwhm))
     edges = centre + length * ((slices[:, None] + np.arange(2)) / _SLICES - 0.5)
     widths = np.empty(edges.shape[:3])

@@ -51,6 +51,8 @@ _MEDIUM_LATTICE = (16381, 3793)
 # Beamlets along a coordinate, as (coarse, fine, fine where the lens is only slightly nonlinear).
 # A grid over one coordinate can afford more than a grid over several.
 _ALONG_A_LINE, _OVER_A_GRID = (48, 240, 9), (23, 91, 1)
+_ROUGHLY = 0.62
+"""Of a coarse count. That misjudges a width by a few per cent, but hardly how an error moves it."""
 _OVER_AN_AREA = 43
 """A coarse grid ripples a flat top by 2.5%, and this one by under 1%."""
 _REACHES = ((50, 4.2), (10, 3.7), (1, 2.9))
@@ -212,13 +214,17 @@ def follows_any_lens(source: Source) -> bool:
     return is_gaussian and len(set(_gridded(source)[2:])) == 1
 
 
-def _counts(source: Source, fine: bool, split: tuple[int, ...], for_area: bool) -> list[int]:
+def _counts(
+    source: Source, fine: bool, split: tuple[int, ...], for_area: bool, rough: bool
+) -> list[int]:
     """How many beamlets lie along x, y, a_x and a_y."""
     emitters = source.emitters
     gridded = [grid or at in split for at, grid in enumerate(_gridded(source))]
     coarse, most, some = _ALONG_A_LINE if sum(gridded) <= 1 else _OVER_A_GRID
     if for_area:
         coarse = max(coarse, _OVER_AN_AREA)
+    if rough:
+        coarse = round(_ROUGHLY * coarse)
     if not fine:
         return [coarse if grid else 1 for grid in gridded]
     slight = [e.is_gaussian and e.sigma_mm > _SLIGHTLY_BROAD_MM for e in emitters]
@@ -231,20 +237,20 @@ def _counts(source: Source, fine: bool, split: tuple[int, ...], for_area: bool) 
 
 @lru_cache(maxsize=64)
 def beamlets(
-    source: Source, fine: bool, split: tuple[int, ...] = (), *, for_area: bool = False
-) -> Beamlets:
+    source: Source, fine: bool, split: tuple[int, ...] = (), *, for_area: bool = False,
+    rough: bool = False,
+) -> Beamlets:  # fmt: skip
     """`split` are the places, among x, y, a_x and a_y, of further coordinates to be divided.
 
     Those `for_area` are to give intensities, which takes more than widths do.
     """
     across, up = source.emitters
     sigmas = [across.total_sigma_mm, up.total_sigma_mm, across.sigma_deg, up.sigma_deg]
-    parts = [
-        _split(s, n) for s, n in zip(sigmas, _counts(source, fine, split, for_area), strict=True)
-    ]
+    parts = list(map(_split, sigmas, _counts(source, fine, split, for_area, rough)))
     centres = np.reshape(np.meshgrid(*(part[0] for part in parts)), (4, -1))
     weights = np.reshape(np.meshgrid(*(part[1] for part in parts)), (4, -1)).prod(axis=0)
-    kept = weights > (_FAINTEST_FINE if fine else _FAINTEST_COARSE) * weights.max()
+    faintest = _FAINTEST_FINE if fine else _FAINTEST_COARSE
+    kept = weights > faintest * weights.max()
     nudges = np.vstack([np.zeros(4), NUDGE * np.diag([part[2] for part in parts])])
     points = np.hstack([centres[:, kept] + nudge[:, None] for nudge in nudges])
     return Beamlets(

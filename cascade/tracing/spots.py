@@ -29,7 +29,7 @@ __all__ = [
     "sampled",
 ]  # fmt: skip
 
-Setting = Literal["quick", "fine", "dense"]
+Setting = Literal["rough", "quick", "fine", "dense"]
 CLIPPED = 0.99
 """Where less passes, a hard edge cuts through the beamlets, and single rays are counted instead."""
 _KINDS = {"level": col.AT_LEVEL, "moment": col.SECOND_MOMENT, "enclosed": col.ENCLOSED}
@@ -181,7 +181,7 @@ def sampled(
 ) -> Iterator[tuple[Rows, Beamlets | None]]:
     """The designs in groups, each with its beamlets, or with None if rays are to be counted."""
     source, fine = batch.source, setting == "fine"
-    split_along = partial(beamlets, source, fine, for_area=for_area)
+    split_along = partial(beamlets, source, fine, for_area=for_area, rough=setting == "rough")
     if setting == "dense":
         yield slice(None), None
     elif not any(unsplit_axes(source)):
@@ -205,10 +205,10 @@ def measure_spots(
 ) -> Spots:
     """Measure the beams by rays, `range_mm` past the last vertex: by default in the far field.
 
-    `quick` and `fine` build the beam from fewer or more beamlets, and `dense` counts half a million
-    rays for each field. Give `may_clip` unless every aperture was sized to clear the beam.
+    `rough`, `quick` and `fine` build the beam from ever more beamlets, and `dense` counts half a
+    million rays a field. Give `may_clip` unless every aperture was sized to clear the beam.
     """
-    source, fine = batch.source, setting != "quick"
+    source, fine = batch.source, setting in ("fine", "dense")
     launch, rules = batch.launch(fields), [rule_of(measure) for measure in measures]
     stacked = [axis for axis in range(2) if source.emitters[axis].stripes > 1]
 
