@@ -6,7 +6,7 @@ import logging
 import pkgutil
 import sys
 
-from cascade.cli.app import BAD_INPUT, FAULT, app, say
+from cascade.cli.app import BAD_INPUT, FAULT, app, fault_message, say
 from cascade.cli.streams import outlive_readers
 from cascade.errors import InputError
 
@@ -28,9 +28,6 @@ def main() -> None:
     logger.handlers, logger.level, logger.propagate = [_ToStandardError()], logging.INFO, False
     try:
         app(prog_name="cascade")
-    except InputError as error:
-        say(str(error))
-        sys.exit(BAD_INPUT)
-    except OSError as error:
-        say(f"{error.filename or 'cascade'}: {error.strerror or error}")
-        sys.exit(FAULT)
+    except (InputError, OSError) as error:
+        say(fault_message(error))
+        sys.exit(BAD_INPUT if isinstance(error, InputError) else FAULT)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import cascade
-from cascade.cli.app import MISS, AsJson, Force, Seed, app, say
+from cascade.cli.app import MISS, AsJson, Force, Seed, app, progress_bar, say
 from cascade.cli.materials import GlassFiles
 
 if TYPE_CHECKING:
@@ -30,9 +30,10 @@ def _deliver(result: "Result", as_json: bool, out: Path | None, force: bool) -> 
     written = []
     try:
         if out:
-            from cascade.formats.writers.bundle import write_bundle
+            with progress_bar(f"Writing to {out}"):
+                from cascade.formats.writers.bundle import write_bundle
 
-            written = write_bundle(result, out, force=force)
+                written = write_bundle(result, out, force=force)
     finally:
         if as_json:
             sys.stdout.write(result.to_json())
@@ -54,9 +55,10 @@ def design(
     force: Force = False,
 ) -> None:
     """Find, prove and rank designs that meet a system's targets."""
-    loaded = cascade.load(system)
-    _check_out(out, force)
-    result = cascade.design(loaded, top=top, seed=seed)
+    with progress_bar("Designing") as progress:
+        loaded = cascade.load(system)
+        _check_out(out, force)
+        result = cascade.design(loaded, top=top, seed=seed, progress=progress)
     _deliver(result, as_json, out, force)
     if not result.meets_targets:
         raise typer.Exit(MISS)
@@ -71,8 +73,9 @@ def evaluate(
     force: Force = False,
 ) -> None:
     """Trace a fixed system or a saved report."""
-    _check_out(out, force)
-    result = cascade.evaluate(file, seed=seed)
+    with progress_bar("Tracing"):
+        _check_out(out, force)
+        result = cascade.evaluate(file, seed=seed)
     _deliver(result, as_json, out, force)
     if result.system.targets and not result.meets_targets:
         raise typer.Exit(MISS)
@@ -102,9 +105,12 @@ def restock(
     force: Force = False,
 ) -> None:
     """Swap a design's lenses for the nearest stock ones, and say what that costs."""
-    _check_out(out, force)
     named = [*(sources or ()), *(more or ())] or ["standard"]  # a shell expands a pattern to many
-    result = cascade.restock(report, named, rank, top, keep=keep or (), catalogues=catalogue or ())
+    with progress_bar("Restocking"):
+        _check_out(out, force)
+        result = cascade.restock(
+            report, named, rank, top, keep=keep or (), catalogues=catalogue or ()
+        )
     _deliver(result, as_json, out, force)
     if not result.meets_targets:
         raise typer.Exit(MISS)

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import cascade
-from cascade.cli.app import Force, app, say
+from cascade.cli.app import Force, app, progress_bar, say
 from cascade.errors import InputError
 
 
@@ -34,14 +34,13 @@ def export(
     force: Force = False,
 ) -> None:
     """Write Zemax files, STEP solids, drawings and tables from a saved report."""
-    from cascade.formats.writers.bundle import export_files
-
     if every and ranks:
         raise InputError("give --rank or --all, but not both")
-    result = cascade.load_report(report)
-    chosen = range(1, len(result.candidates) + 1) if every else ranks or [1]
     names = ",".join(formats).split(",") if formats else None
     folder = out or report.with_name(f"{report.stem}_export")
-    paths = export_files(result, folder, names, chosen, force)
+    with progress_bar("Exporting"):
+        result = cascade.load_report(report)
+        chosen = range(1, len(result.candidates) + 1) if every else ranks or [1]
+        paths = cascade.export_files(result, folder, names, chosen, force)
     for path in paths:
         say(f"Wrote {path}")

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from cascade.cli.app import AsJson, app
+from cascade.cli.app import AsJson, app, progress_bar
 from cascade.errors import InputError
 
 if TYPE_CHECKING:
@@ -51,9 +51,10 @@ def materials(
     as_json: AsJson = False,
 ) -> None:
     """Search the glasses, polymers and crystals, or describe one."""
-    from cascade.report.materials import print_materials
-    from cascade.spec.material_search import kind_named, search
+    with progress_bar("Searching"):
+        from cascade.report.materials import print_materials
+        from cascade.spec.material_search import kind_named, search
 
-    wavelength, library = checked_wavelength(wavelength), library_with(catalogue)
-    found = search(library, words or [], kind_named(kind) if kind else None, wavelength)
+        wavelength, library = checked_wavelength(wavelength), library_with(catalogue)
+        found = search(library, words or [], kind_named(kind) if kind else None, wavelength)
     print_materials(found, wavelength, as_json=as_json)

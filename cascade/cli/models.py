@@ -1,10 +1,10 @@
 """`dataset`, `train`, `invert` and `models`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -12,8 +12,23 @@ import cascade
 from cascade.cli.app import MISS, AsJson, Force, Seed, app, progress_bar, say
 from cascade.errors import InputError
 
+if TYPE_CHECKING:
+    from cascade.learning.datasets import Mapper
+    from cascade.stages.terms import Columns
+
 Rows = Annotated[int | None, typer.Option(help="Lenses to trace, before the 80/20 split.")]
 Names = list[str] | None
+
+
+def _counting(mapper: "Mapper", progress: Callable[[int, int], None]) -> "Mapper":
+    """The writing that follows counts as one more part, so that the bar's clock runs on."""
+
+    def counted(trace: Callable[[int], "Columns"], parts: Sequence[int]) -> Iterator["Columns"]:
+        for done, columns in enumerate(mapper(trace, parts), 1):
+            progress(done, len(parts) + 1)
+            yield columns
+
+    return counted
 
 
 @app.command()
@@ -28,12 +43,14 @@ def dataset(
     force: Force = False,
 ) -> None:
     """Trace a model's data set, and write its training and test parts as CSV."""
-    from cascade.learning.dataset_files import write_dataset
-    from cascade.studies.cluster import cluster_mapper
+    with progress_bar("Tracing") as progress:
+        from cascade.learning.dataset_files import write_dataset
+        from cascade.studies.cluster import cluster_mapper
 
-    with cluster_mapper(scheduler) if scheduler else nullcontext(map) as mapper:
-        for path in write_dataset(model, out, rows, seed, mapper, force=force):
-            say(f"Wrote {path}")
+        with cluster_mapper(scheduler) if scheduler else nullcontext(map) as mapper:
+            paths = write_dataset(model, out, rows, seed, _counting(mapper, progress), force=force)
+    for path in paths:
+        say(f"Wrote {path}")
 
 
 def _refuse(kind: str, **options: object) -> None:
@@ -43,11 +60,12 @@ def _refuse(kind: str, **options: object) -> None:
 
 
 def _train_system(path: Path, seed: int, rows: int | None, steps: int | None) -> None:
-    from cascade.learning.own_models import train_stages
-    from cascade.report.models import print_cards
+    with progress_bar(f"Training for {path}", is_steady=True):
+        from cascade.learning.own_models import train_stages
+        from cascade.report.models import print_cards
 
-    system = cascade.load(path)
-    trained = train_stages(system, seed=seed, rows=rows, steps=steps, progress_bar=progress_bar)
+        system = cascade.load(path)
+        trained = train_stages(system, seed=seed, rows=rows, steps=steps, progress_bar=progress_bar)
     for card, stored in trained:
         print_cards([card])
         say(f"Wrote {stored}")
@@ -86,42 +104,43 @@ def train(
     force: Force = False,
 ) -> None:
     """Train a Glow model, on a GPU if there is one."""
-    from cascade.files import refuse_overwrite
-    from cascade.learning.dataset_files import read_dataset
-    from cascade.learning.datasets import split_dataset
-    from cascade.learning.sweeps import read_sweep
-    from cascade.proposals.benches import bench_named
-    from cascade.proposals.store import save_model
-    from cascade.report.models import print_cards
-
     path, of_sweeps = Path(what), {"parameter": parameter, "metric": metric, "decimal": decimal}
     if path.suffix.lower() in (".yaml", ".yml"):
         _refuse("a system's stages", out=out, recipe=recipe, data=data, **of_sweeps)
         _train_system(path, seed, rows, steps)
         return
+    with progress_bar("Starting"):
+        from cascade.files import refuse_overwrite
+        from cascade.learning.dataset_files import read_dataset
+        from cascade.learning.datasets import split_dataset
+        from cascade.learning.sweeps import read_sweep
+        from cascade.proposals.benches import bench_named
+        from cascade.proposals.store import save_model
+        from cascade.report.models import print_cards
     name = path.stem if path.suffix else bench_named(what).variant.name
     out = out or Path(f"{name}_paper.safetensors" if recipe == "paper" else f"{name}.safetensors")
     if out.suffix != ".safetensors" or out.is_dir():
         raise InputError(f"--out names the model's file, such as {name}.safetensors, not {out}")
     refuse_overwrite([out], force=force)
     fit: Callable[..., Any]
-    if path.suffix:
-        _refuse("on a sweep", rows=rows, data=data)
-        sweep = read_sweep(path, parameter or (), metric or (), decimal)
-        from cascade.learning.sweep_training import train_on_sweep
+    with progress_bar("Preparing the data"):
+        if path.suffix:
+            _refuse("on a sweep", rows=rows, data=data)
+            sweep = read_sweep(path, parameter or (), metric or (), decimal)
+            from cascade.learning.sweep_training import train_on_sweep
 
-        fit = partial(train_on_sweep, sweep)
-    else:
-        _refuse("a shipped variant", **of_sweeps)
-        if data:
-            _refuse("on a saved data set", rows=rows)
-        say(f"{'Reading' if data else 'Tracing'} the data set")
-        parts = read_dataset(name, data) if data else split_dataset(name, rows, seed)
-        from cascade.learning.training import train_variant
+            fit = partial(train_on_sweep, sweep)
+        else:
+            _refuse("a shipped variant", **of_sweeps)
+            if data:
+                _refuse("on a saved data set", rows=rows)
+            say(f"{'Reading' if data else 'Tracing'} the data set")
+            parts = read_dataset(name, data) if data else split_dataset(name, rows, seed)
+            from cascade.learning.training import train_variant
 
-        fit = partial(train_variant, bench_named(name), *parts)
+            fit = partial(train_variant, bench_named(name), *parts)
     out.parent.mkdir(parents=True, exist_ok=True)  # a bad folder fails now, not after the training
-    with progress_bar(f"Training {name}") as progress:
+    with progress_bar(f"Training {name}", is_steady=True) as progress:
         model = fit(seed=seed, recipe=recipe or "cascade", steps=steps, progress=progress)
     save_model(model, out)
     print_cards([model.card])
@@ -165,14 +184,15 @@ def invert(
     as_json: AsJson = False,
 ) -> None:
     """Ask one model for prescriptions, and trace them where that is possible."""
-    from cascade.learning import inversion
-    from cascade.learning.stage_tracer import stage_tracer
-    from cascade.report.models import print_inversion
+    with progress_bar("Inverting"):
+        from cascade.learning import inversion
+        from cascade.learning.stage_tracer import stage_tracer
+        from cascade.report.models import print_inversion
 
-    tracer = stage_tracer(cascade.load(system)) if system else None
-    found = inversion.invert(
-        model, _values(target or []), top=top, seed=seed, tolerance_pct=tolerance, tracer=tracer
-    )
+        tracer = stage_tracer(cascade.load(system)) if system else None
+        found = inversion.invert(
+            model, _values(target or []), top=top, seed=seed, tolerance_pct=tolerance, tracer=tracer
+        )
     print_inversion(found, as_json=as_json)
     if found.misses:
         raise typer.Exit(MISS)

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from cascade.cli.app import AsJson, app
+from cascade.cli.app import AsJson, app, progress_bar
 from cascade.cli.materials import GlassFiles, checked_wavelength, library_with
 from cascade.errors import InputError
 
@@ -49,21 +49,22 @@ def stock(
     as_json: AsJson = False,
 ) -> None:
     """List and filter stock lenses."""
-    from cascade.optics.materials import ROOM_C
-    from cascade.report.stock import print_stock
-    from cascade.spec.stock.catalogue import open_catalogue
-    from cascade.spec.stock.filters import Wanted, about
-    from cascade.spec.stock.standard import STANDARD
+    with progress_bar("Reading the lenses"):
+        from cascade.optics.materials import ROOM_C
+        from cascade.report.stock import print_stock
+        from cascade.spec.stock.catalogue import open_catalogue
+        from cascade.spec.stock.filters import Wanted, about
+        from cascade.spec.stock.standard import STANDARD
 
-    gc.disable()  # a large folder makes many objects and no cycles, and the process soon ends
-    wanted = Wanted(
-        checked_wavelength(wavelength),
-        tuple(match or ()),
-        about(_span("--focal-length", focal_length), is_focal=True),
-        about(_span("--diameter", diameter)),
-    )
-    named = [*(sources or ()), *(more or ())] or [STANDARD]
-    found = open_catalogue(named, Path(), library_with(catalogue), wavelength)
-    if wavelength:
-        found = found.usable_under([(ROOM_C, wavelength)])
+        gc.disable()  # a large folder makes many objects and no cycles, and the process soon ends
+        wanted = Wanted(
+            checked_wavelength(wavelength),
+            tuple(match or ()),
+            about(_span("--focal-length", focal_length), is_focal=True),
+            about(_span("--diameter", diameter)),
+        )
+        named = [*(sources or ()), *(more or ())] or [STANDARD]
+        found = open_catalogue(named, Path(), library_with(catalogue), wavelength)
+        if wavelength:
+            found = found.usable_under([(ROOM_C, wavelength)])
     print_stock(found, wanted.among(found.parts), wavelength, with_reasons=skipped, as_json=as_json)

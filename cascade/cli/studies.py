@@ -71,17 +71,17 @@ def study(
     as_json: AsJson = False,
 ) -> None:
     """Design a system at each point of a sweep over its keys."""
-    from cascade import studies
-    from cascade.studies.summary import print_study, to_json, write_summary
+    with progress_bar("Designing", is_steady=True) as progress:
+        from cascade import studies
+        from cascade.studies.summary import print_study, to_json, write_summary
 
-    sweep = _sweep(vary)
-    with progress_bar("Designing") as progress:
         found = studies.study(
-            system, sweep, out, samples=samples, seed=seed, top=top, workers=workers,
+            system, _sweep(vary), out, samples=samples, seed=seed, top=top, workers=workers,
             scheduler=scheduler, progress=progress, allow_mixed=allow_mixed,
         )  # fmt: skip
     goals = (maximise or (), minimise or ())
-    written = write_summary(found, *goals)
+    with progress_bar(f"Writing to {out}"):
+        written = write_summary(found, *goals)
     if as_json:
         sys.stdout.write(to_json(found, *goals))
     else:

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 import cascade
-from cascade.cli.app import BAD_INPUT, app, say
+from cascade.cli.app import BAD_INPUT, app, progress_bar, say
 from cascade.text import one_line
 
 
@@ -43,12 +43,13 @@ def check(
     systems: Annotated[list[Path], typer.Argument(help="One or more system files.")],
 ) -> None:
     """Report every error in a system file, without solving it."""
-    from cascade.spec.outline import summary
-
     is_sound = True
     for path in systems:
         try:
-            lines = summary(cascade.load(path))
+            with progress_bar(f"Checking {path}"):
+                from cascade.spec.outline import summary
+
+                lines = summary(cascade.load(path))
         except cascade.InputError as error:
             say(str(error))
             is_sound = False

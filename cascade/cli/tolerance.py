@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 import cascade
-from cascade.cli.app import MISS, AsJson, Seed, app
+from cascade.cli.app import MISS, AsJson, Seed, app, progress_bar
 
 
 @app.command()
@@ -22,7 +22,8 @@ def tolerance(
     as_json: AsJson = False,
 ) -> None:
     """Find the loosest tolerances that still give a yield."""
-    budget = cascade.tolerance(file, wanted, rank=rank, seed=seed)
+    with progress_bar("Tolerancing"):
+        budget = cascade.tolerance(file, wanted, rank=rank, seed=seed)
     if as_json:
         entries = {key.rstrip("_"): value for key, value in vars(budget).items()}
         sys.stdout.write(json.dumps({"format": 1, **entries}, indent=1) + "\n")
