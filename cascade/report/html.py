@@ -29,7 +29,7 @@ from cascade.report import (
 from cascade.report.chart import Chart, NothingToPlot
 from cascade.results import Candidate, Result
 
-__all__ = ["notebook_html", "render_html"]
+__all__ = ["notebook_html", "render_html", "watched_html"]
 
 
 def _attempt(
@@ -62,7 +62,16 @@ def _templates() -> Environment:
 
 def render_html(result: Result) -> str:
     """The whole report. Save it as UTF-8."""
-    return _templates().get_template("page.html").render(result=result)
+    return _templates().get_template("page.html").render(result=result, version=None)
+
+
+def watched_html(result: Result | None, version: int) -> str:
+    """The page of `design --watch`, which asks its server for `status` and follows that.
+
+    The page without a result is version 0, and each new result's is the next.
+    """
+    name = "page.html" if result else "page.waiting.html"
+    return _templates().get_template(name).render(result=result, version=version)
 
 
 def notebook_html(result: Result) -> str:
