@@ -9,6 +9,7 @@ import typer
 import cascade
 from cascade.cli.app import MISS, AsJson, Force, Seed, app, progress_bar, say
 from cascade.cli.materials import GlassFiles
+from cascade.errors import InputError
 
 if TYPE_CHECKING:
     from cascade.results import Result
@@ -53,8 +54,17 @@ def design(
     as_json: AsJson = False,
     out: Out = None,
     force: Force = False,
+    watch: Annotated[
+        bool, typer.Option("--watch", help="Design again at each save, until Ctrl-C.")
+    ] = False,
 ) -> None:
     """Find, prove and rank designs that meet a system's targets."""
+    if watch:
+        if as_json:
+            raise InputError("give --watch or --json, but not both. --out writes report.json")
+        with progress_bar("Starting"):
+            from cascade.cli.watch.loop import watch_system
+        watch_system(system, top=top, seed=seed, out=out, force=force)
     with progress_bar("Designing") as progress:
         loaded = cascade.load(system)
         _check_out(out, force)

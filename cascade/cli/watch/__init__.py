@@ -1,0 +1,1 @@
+"""`design --watch`: designing again at each save."""
