@@ -201,7 +201,9 @@ def invert(
 @app.command()
 def models(as_json: AsJson = False) -> None:
     """List the shipped models and your own, with their ranges and scores."""
-    from cascade.proposals.store import known_cards
-    from cascade.report.models import print_cards
+    with progress_bar("Reading the models"):
+        from cascade.proposals.store import known_cards
+        from cascade.report.models import print_cards
 
-    print_cards(known_cards(), as_json=as_json)
+        cards = known_cards()
+    print_cards(cards, as_json=as_json)
