@@ -1,4 +1,4 @@
-"""The height and slope of a surface: the one statement of the sag equation.
+"""The height and slope of a surface: the sag equation.
 
 With u the coordinate along the surface's profile (the radius, if revolved) and v across it:
 
@@ -6,7 +6,7 @@ With u the coordinate along the surface's profile (the radius, if revolved) and 
     z(u, v) = f + s v² / (q + sqrt(q² - s² v²)),  q = 1 - s f
 
 c is the curvature, k the conic and s the sweep's curvature, as in Zemax's Toroidal surface.
-The tracer solves the same surface without the second root, as f - z + s (v² + z² - f²) / 2 = 0.
+The tracer solves the same surface without the roots: see `crossing`.
 """
 
 import math
@@ -20,62 +20,56 @@ from cascade.tracing import columns as col
 from cascade.tracing.jit import helper, kernel
 from cascade.tracing.packing import pack
 
-__all__ = ["Form", "flanged_sag", "form_of", "profile", "sag", "sag_at"]
+__all__ = ["Terms", "flanged_sag", "polynomial", "sag", "sag_at", "terms_of"]
 
-Form: TypeAlias = tuple[
-    float, float, float, float, float, float, float, float, float, float, float, float, float
-]
+Terms: TypeAlias = tuple[float, float, float, float, float, float, float, float, float]
 
 _ROOT_FLOOR = 1e-12
-"""Stands in for what is under the conic's root, at and beyond its rim."""
+"""Stands in for what is under the conic's root at its rim, where the slope is infinite."""
 
 
 @helper
-def form_of(row: Floats) -> Form:
-    """A surface's shape as scalars, which a vectorised loop keeps in registers."""
-    revolved = 1.0 if row[col.SHAPE] == col.REVOLVED else 0.0
+def terms_of(row: Floats) -> Terms:
+    """A4 to A20 as scalars, which a vectorised loop keeps in registers."""
     a = col.ASPHERIC
     return (
-        1.0 / row[col.RADIUS], 1.0 + row[col.CONIC], 1.0 / row[col.SWEEP], revolved,
         row[a], row[a + 1], row[a + 2], row[a + 3], row[a + 4],
         row[a + 5], row[a + 6], row[a + 7], row[a + 8],
     )  # fmt: skip
 
 
 @helper
-def profile(form: Form, u: float, v: float, long: bool) -> tuple[float, float, float, float, bool]:
-    """f and its slopes along u and v, their common denominator, and whether the conic gets there.
+def polynomial(terms: Terms, w: float, long: bool) -> tuple[float, float]:
+    """What the terms add to the profile at u² = w, and their slope over u.
 
-    Beyond the rim the values stay finite, so that Newton's method can step back inside. To save
-    work, `long` may be False if there is no term after A6.
+    To save work, `long` may be False if there is no term after A6.
     """
-    c, e, _, revolved, a4, a6, a8, a10, a12, a14, a16, a18, a20 = form
-    w = u * u + revolved * v * v
-    under = 1.0 - e * c * c * w
-    root = math.sqrt(under if under > _ROOT_FLOOR else _ROOT_FLOOR)
-    terms, rates = a6, 6.0 * a6
+    a4, a6, a8, a10, a12, a14, a16, a18, a20 = terms
+    rest, rates = a6, 6.0 * a6
     if long:
-        terms += w * (a8 + w * (a10 + w * (a12 + w * (a14 + w * (a16 + w * (a18 + w * a20))))))
+        rest += w * (a8 + w * (a10 + w * (a12 + w * (a14 + w * (a16 + w * (a18 + w * a20))))))
         high = 14.0 * a14 + w * (16.0 * a16 + w * (18.0 * a18 + w * (20.0 * a20)))
         rates += w * (8.0 * a8 + w * (10.0 * a10 + w * (12.0 * a12 + w * high)))
-    per = root * (1.0 + root)
-    rise = c * (1.0 + root) + per * w * (4.0 * a4 + w * rates)
-    f = w * (c * root + per * w * (a4 + w * terms))
-    return f, rise * u, revolved * rise * v, per, under >= 0.0
+    return w * w * (a4 + w * rest), w * (4.0 * a4 + w * rates)
 
 
 @helper
 def sag_at(row: Floats, x: float, y: float) -> tuple[float, float]:
     """The sag and the steepness (the slope's tangent) at a point; NaN beyond the rim."""
     u, v = (x, y) if row[col.SHAPE] == col.HORIZONTAL else (y, x)
-    f, along, across, per, exists = profile(form_of(row), u, v, True)
-    f, along, across = f / per, along / per, across / per
-    s = 1.0 / row[col.SWEEP]
+    c, s = 1.0 / row[col.RADIUS], 1.0 / row[col.SWEEP]
+    round_v = v if row[col.SHAPE] == col.REVOLVED else 0.0
+    w = u * u + round_v * round_v
+    under = 1.0 - (1.0 + row[col.CONIC]) * c * c * w
+    root = math.sqrt(under if under > _ROOT_FLOOR else _ROOT_FLOOR)
+    added, rate = polynomial(terms_of(row), w, True)
+    f, rise = c * w / (1.0 + root) + added, c / root + rate
     q = 1.0 - s * f
-    if not (exists and q > abs(s * v)):
+    if not (under >= 0.0 and q > abs(s * v)):
         return math.nan, math.nan
     span = math.sqrt(q * q - s * s * v * v)
-    return f + s * v * v / (q + span), math.sqrt((q * along) ** 2 + (across + s * v) ** 2) / span
+    along, across = q * rise * u, rise * round_v + s * v
+    return f + s * v * v / (q + span), math.sqrt(along * along + across * across) / span
 
 
 @kernel

@@ -229,3 +229,76 @@ def test_optical_paths_agree_with_optiland(shape):
     expected = peer.trace(entries, *start)[3]
     found = Batch.of(SOURCE, surfaces).trace(rays).optical_path_mm[0, 0, -1]
     assert found == pytest.approx(expected, abs=1e-9)
+
+
+def drawn_shape(rng):
+    """An asphere or a toroid with a clear radius of 1 mm, from nearly a conic to far from one."""
+    axis = str(rng.choice(["vertical", "horizontal", "both"]))
+    radius, sweep = rng.choice([-1, 1], 2) * 10 ** rng.uniform(0.3, 3, 2)
+    terms = 10 ** rng.uniform(-9, -1.5) * rng.uniform(-1, 1, rng.integers(1, 6))
+    if axis == "both" or rng.random() < 0.3:
+        sweep = FLAT
+    return Shape(axis, radius, rng.uniform(-4, 1), tuple(terms), sweep)
+
+
+def zemax_sag(shape, x, y):
+    """The manual's formula. It takes complex numbers, which give its slopes to the last digit."""
+    u, v = (x, y) if shape.axis == "horizontal" else (y, x)
+    u2 = u * u + v * v if shape.axis == "both" else u * u
+    c, s = 1 / shape.radius_mm, 1 / shape.sweep_radius_mm
+    f = c * u2 / (1 + np.sqrt(1 - (1 + shape.conic) * c * c * u2))
+    f = f + sum(term * u2 ** (power // 2) for power, term in by_power(shape.aspheric).items())
+    return f + s * v * v / (1 - s * f + np.sqrt((1 - s * f) ** 2 - (s * v) ** 2))
+
+
+@pytest.mark.parametrize("size_mm", [0.02, 1, 50])
+def test_newtons_last_step_leaves_rays_on_the_surface_and_true_to_snell(size_mm):
+    rng, tiny = np.random.default_rng(7), 1e-30
+    for seed in range(200):
+        face = scaled(Surface(Pose(0.5), drawn_shape(rng)), size_mm).into(rng.uniform(1.8, 4))
+        before = rng.uniform(1, 1.8)
+        rays = bundle(seed, 20) * [[size_mm], [size_mm], [3], [3]]
+        position, direction = traced([Surface().into(before), face], rays)
+        x, y, z = position[1]
+        along_x = zemax_sag(face.shape, x + tiny * 1j, y)
+        along_y = zemax_sag(face.shape, x, y + tiny * 1j)
+        normal = [-along_x.imag / tiny, -along_y.imag / tiny, np.ones_like(x)]
+        bent = face.interaction.index_after * direction[1] - before * direction[0]
+        assert abs(z - face.pose.z_mm - along_x.real).max() < 2e-11
+        assert abs(np.cross(bent, normal, axis=0)).max() < 2e-11 / size_mm
+
+
+@pytest.mark.parametrize("shape", ["acylinder", "saddle", "asphere"])
+def test_rays_move_smoothly_as_newton_comes_to_need_more_steps(shape):
+    """Second differences over steps of 1e-6, while A4 grows from nothing to a strong term."""
+    a4 = np.add.outer(np.r_[0, np.geomspace(1e-6, 0.1, 300)], [-1e-6, 0, 1e-6]).ravel()
+    face = refracting(3.0, index_after=1.6, **SHAPES[shape] | {"aspheric": (a4,)})
+    rows = Batch.of(SOURCE, [face], len(a4)).trace(bundle(count=8)).rows.reshape(301, 3, -1)
+    assert abs(np.diff(rows, 2, axis=1)).max() < 1e-11
+
+
+def test_a_design_traces_the_same_in_any_batch():
+    rng = np.random.default_rng(3)
+    faces = [Surface(Pose(1.0, tilt_x_deg=tilt), drawn_shape(rng)) for tilt in [0, 2] * 10]
+    first, *others = designs = [Batch.of(SOURCE, [face.into(1.5)]) for face in faces]
+    alone = [design.trace(bundle()).rows[0] for design in designs]
+    np.testing.assert_array_equal(first.joined(others).trace(bundle()).rows, alone)
+
+
+@pytest.mark.parametrize("count", [1, 7, 9, 265])
+def test_rays_that_fill_no_whole_vector_trace_as_the_others(count):
+    lens = [refracting(3.0, index_after=1.6, **SHAPES["saddle"], **MOVED), refracting(6.0)]
+    among_many = np.array(traced(lens, bundle()))[..., :count]
+    np.testing.assert_allclose(traced(lens, bundle()[:, :count]), among_many, rtol=0, atol=1e-12)
+
+
+@pytest.mark.parametrize("shape", SHAPES.values(), ids=SHAPES)
+def test_apertures_and_own_frames_keep_their_axes(shape):
+    aperture = {"half_width_mm": 0.7, "half_height_mm": 0.4}
+    face = refracting(3.0, index_after=1.6, **shape, **MOVED, **aperture)
+    x, y, across, up = rays = bundle()
+    start = np.array([x, y, 0 * x]), np.array([across, up, np.sqrt(1 - across**2 - up**2)])
+    [(_, _, own, passed, _)] = peer.walk([entry_of(face) | aperture], *start)
+    paths = Batch.of(SOURCE, [face]).in_own_frames().trace(rays)
+    np.testing.assert_allclose(paths.position_mm[0, 0, 0], own + np.c_[[0, 0, 3]], atol=1e-9)
+    np.testing.assert_array_equal(paths.passed[0, 0, 0], passed)
