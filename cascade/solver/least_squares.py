@@ -7,7 +7,7 @@ curved valleys that lenses have. Steps are measured in each variable's own scale
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from typing import Self
 
 import numpy as np
@@ -64,7 +64,7 @@ class _LinearModel:
     """The limits on the step, from the variables' bounds and the trust radius."""
 
     def take(self, rows: Flags) -> Self:
-        return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
+        return type(self)(*(getattr(self, own.name)[rows] for own in fields(self)))
 
     def within(self, radius: Floats) -> Self:
         return replace(self, low=self.low.clip(min=-radius), high=self.high.clip(max=radius))
@@ -117,6 +117,8 @@ class LeastSquares:
     residuals: Floats
     schedule: Schedule
     difference_step: float = DIFFERENCE_STEP
+    cubes: slice = field(default_factory=lambda: slice(0))
+    """The residuals that are cubes of something nearly linear, whose slope is found instead."""
 
     def __post_init__(self) -> None:
         self.values, self.residuals = self.values.copy(), self.residuals.copy()
@@ -172,7 +174,9 @@ class LeastSquares:
         steps = np.where(high[rows, columns] < self.difference_step, -1, 1) * self.difference_step
         points = self.values[starts[rows]]
         points[np.arange(len(rows)), self._variables[columns]] += steps * scales[rows, columns]
-        change = self.residuals_at(points, starts[rows]) - self.residuals[starts[rows]]
+        before, after = self.residuals[starts[rows]], self.residuals_at(points, starts[rows])
+        change, roots = after - before, np.cbrt(before[:, self.cubes])
+        change[:, self.cubes] = 3 * roots**2 * (np.cbrt(after[:, self.cubes]) - roots)
         change[np.abs(change) > _DISCONTINUITY] = 0
         jacobian = np.zeros((*low.shape, change.shape[1]))
         jacobian[rows, columns] = change / steps[:, None]

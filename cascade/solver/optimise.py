@@ -30,6 +30,7 @@ _FEWEST_PLACES = 10  # even if fewer are asked for, or the first would be poorer
 _FOUND_PER_PLACE, _OPTIMISED_PER_PLACE = 1.6, 0.8
 _SPARES = 2  # optimised designs verified beyond those needed, as one may fail
 _LEADERS = 3  # followed to the end, and as many again in other materials
+_AS_BUILT = replace(FOR_AN_OBJECTIVE, damping=1e-3)
 _FIRST_STEPS, _LAST_STEPS, _SHORTENING_STEPS = 3, 15, 4
 _SHORTENINGS = (0.35, 0.9)  # weights of the length: one that costs little yield, and one that does
 _LEAST_GAIN = 0.002  # in the penalty over two iterations, which is a fifth of a point of yield
@@ -40,12 +41,7 @@ _PROOFS = 3  # rounds of choosing and verifying, after which only proven designs
 def starts_wanted(system: System, top: int, effort: int = 1) -> int:
     """How many designs the search should find, for the best `top` to be chosen from."""
     making = system.manufacturing
-    if (
-        making.grade == "none"
-        and not making.tolerances
-        and making.rank_by == "yield"
-        and not system.objective
-    ):
+    if not making.has_tolerances and making.rank_by == "yield" and not system.objective:
         return top  # every design has the same yield
     return round(_FOUND_PER_PLACE * max(top, effort * _FEWEST_PLACES))
 
@@ -117,7 +113,8 @@ class _Pool:
 
     def improve(self, starts: Sequence[Verified], shortening: Floats, iterations: int) -> None:
         """Every design on the way is kept, as different starts tend to end at the same one."""
-        aim, schedule = self.judge, replace(FOR_AN_OBJECTIVE, iterations=iterations)
+        aim = self.judge
+        schedule = replace(_AS_BUILT if aim.as_built else FOR_AN_OBJECTIVE, iterations=iterations)
         for positions, designs, fidelity in batches(starts, rays_too=True, base=_base(aim)):
             weights, standings = shortening[positions], [starts[at].standing for at in positions]
             steps, penalties = [], []

@@ -51,6 +51,7 @@ _SIBLING_PENALTY = 0.01  # on each further child of one parent, to keep the desi
 _SCAN_LENS_TRUST = 0.002  # it starts far from corrected, so variety is worth more than merit
 _OPEN_CHECK_WEIGHT = 0.2  # a miss that later stages can still mend counts for little
 _LENGTH_USABLE = 0.85  # of the limit, while stages are to come: they are seldom at their shortest
+_SENSITIVITY_WEIGHT = 0.05  # of a proposal that is e times as sensitive
 _FAN_OUT_PER_MM = 0.015  # a scanned beam fans out, so a long run of expanders must start compact
 
 
@@ -208,6 +209,8 @@ class Walk:
             penalty = penalty + plan.miss
         traced = int(kept * (_TRACED_AIMED if proposals.aimed else _TRACED_BLIND))
         rows = _lowest(proposals.overshoot + penalty, traced)
+        if not plan and self.system.manufacturing.has_tolerances:
+            rows = _lowest(proposals.overshoot + penalty + _sensitivity_penalty(designs, rng), traced)
         if is_scan_lens(self.system):
             rows = _varied_best(self._trust * (proposals.overshoot + penalty), parents, traced)
         allocation = None if plan else request.allocation.take(rows)
@@ -227,6 +230,19 @@ class Walk:
         overlength = np.maximum((length_mm + later.min_length_mm) / room_mm - 1, 0)
         extra_expanders = max(0, later.fewest(lambda stage: bool(stage.widens)) - 1)
         return Length.margins.weight * overlength + _FAN_OUT_PER_MM * extra_expanders * length_mm
+
+
+def _sensitivity_penalty(designs: Designs, rng: np.random.Generator) -> Floats:
+    """For the last stage's strongest face, as an error in a length does harm in proportion to it.
+
+    With this noise, the lowest are a sample that is weighted by the square of its radius.
+    """
+    stage, values = designs.chain[-1], designs.by_stage()[-1]
+    radii = [np.abs(values[p.name]) for p in stage.parameters if p.is_radius and p.is_free]
+    if not radii:
+        return np.zeros(len(designs))
+    log_weights = 2 * np.log(np.min(radii, axis=0))
+    return np.negative(_SENSITIVITY_WEIGHT * (log_weights + rng.gumbel(size=len(designs))))
 
 
 def _lowest(penalty: Floats, count: int) -> Integers:

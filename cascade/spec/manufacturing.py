@@ -74,6 +74,10 @@ class Manufacturing(Section):
     surface_quality: Annotated[Name, AfterValidator(_imperfections)] = "5/3x0.16"
     """The surface imperfections that a drawing allows, as ISO 10110-7 writes them."""
 
+    @property
+    def has_tolerances(self) -> bool:
+        return self.grade != "none" or bool(self.tolerances)
+
 
 class Housing(Section):
     name: Name | None = None
