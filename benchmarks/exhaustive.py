@@ -12,8 +12,8 @@ import numpy as np
 import cascade
 from cascade.designs import Designs
 from cascade.solver.context import Context
-from cascade.solver.least_squares import Schedule
 from cascade.solver.descent import at_their_best
+from cascade.solver.least_squares import Schedule
 from cascade.solver.optimise import best_as_drawn
 from cascade.solver.refine import refine
 from cascade.solver.verify import split, verify_and_polish

@@ -319,6 +319,7 @@ class _Report(_Value):
     notes: tuple[str, ...] = ()
     traces: int = 0
     restocked: tuple[Change, ...] = Field(default=(), exclude_if=lambda changes: not changes)
+    best_for: tuple[str, ...] = Field(default=(), exclude_if=lambda words: not words)
 
 
 @dataclass(frozen=True)
@@ -335,6 +336,8 @@ class Result:
     """The measure of each width among the metrics."""
     restocked: tuple[Change, ...] = ()
     """From `restock`: the first candidate beside the design that it came from."""
+    best_for: tuple[str, ...] = ()
+    """For each candidate, in a few words. There are none unless several meet the targets."""
 
     @property
     def meets_targets(self) -> bool:

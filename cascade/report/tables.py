@@ -14,7 +14,7 @@ from cascade.results import Candidate, CheckResult, Result, StageResult
 from cascade.spec.manufacturing import SOURCE
 
 __all__ = [
-    "LONGEST_WORD", "Table", "achieved", "candidates", "corners",
+    "LONGEST_WORD", "Table", "achieved", "best_for", "candidates", "corners",
     "longest_word", "making", "tolerances",
 ]  # fmt: skip
 
@@ -87,6 +87,11 @@ def candidates(result: Result, most: int | None = None) -> Table:
     missed = [at for at, candidate in enumerate(listed) if not candidate.meets_targets]
     chosen = "parts" if any(candidate.bill_of_materials for candidate in listed) else "materials"
     return Table(["#", "met?", chosen, *(c.heading for c in shown)], rows, (2,), missed)
+
+
+def best_for(result: Result) -> Table | None:
+    rows = [[str(rank), words] for rank, words in enumerate(result.best_for, 1) if words]
+    return Table(["#", "best for"], rows, (1,)) if rows else None
 
 
 def _asked(check: CheckResult) -> str:

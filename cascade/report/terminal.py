@@ -98,6 +98,8 @@ def _report(result: Result) -> Iterator[RenderableType]:
     yield Fitted(tables.candidates(result))
     if note := wording.candidates_note(result):
         yield note
+    if purposes := tables.best_for(result):
+        yield Fitted(purposes)
     for candidate in result.candidates:
         if candidate.misses:
             yield _heading(f"Design {candidate.rank} misses", MISS_STYLE)

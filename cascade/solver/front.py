@@ -63,7 +63,9 @@ def contenders_of(
         lengths_mm,
     ])  # fmt: skip
     rows = zip(split(designs), figures.tolist(), standings, strict=True)
-    return [Contender(design, a, b, c, d, e, standing) for design, (a, b, c, d, e), standing in rows]
+    return [
+        Contender(design, a, b, c, d, e, standing) for design, (a, b, c, d, e), standing in rows
+    ]
 
 
 def ranked(contenders: Sequence[Contender]) -> list[Contender]:

@@ -143,7 +143,9 @@ class _Pool:
         own, together = best.design.materials, best.design.materials.copy()
         for contender in reversed(found):
             if contender.promise < best.promise:
-                together = np.where(contender.design.materials != own, contender.design.materials, together)
+                together = np.where(
+                    contender.design.materials != own, contender.design.materials, together
+                )
         if np.count_nonzero(together != own) > 1:
             found += tried(together)
         self.members += found

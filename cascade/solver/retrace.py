@@ -9,6 +9,7 @@ from cascade.analysis.fidelity import PROOF
 from cascade.assembly import assembly_of
 from cascade.errors import InputError
 from cascade.results import Candidate, Result
+from cascade.solver.best_for import best_for
 from cascade.solver.candidates import candidate_of, design_notes
 from cascade.solver.consistency import (
     check_chain,
@@ -90,6 +91,7 @@ def retraced(result: Result) -> Result:
         in_order,
         candidates=candidates,
         why_first=why_first,
+        best_for=best_for(result.system, candidates),
         blockers=blockers,
         notes=notes,
         traces=result.traces,
@@ -99,4 +101,9 @@ def retraced(result: Result) -> Result:
 
 def reranked(result: Result) -> Result:
     in_order = ranked_result(result.system, result.seed, result.candidates)
-    return replace(result, candidates=in_order.candidates, why_first=in_order.why_first)
+    return replace(
+        result,
+        candidates=in_order.candidates,
+        why_first=in_order.why_first,
+        best_for=in_order.best_for,
+    )

@@ -8,10 +8,10 @@ import numpy as np
 from cascade.designs import Designs
 from cascade.proposals.sobol import SOBOL
 from cascade.solver.context import Context
+from cascade.solver.descent import at_their_best, on_their_peaks
 from cascade.solver.layout import needs_layout
 from cascade.solver.layout_goals import is_scan_lens
 from cascade.solver.least_squares import Schedule
-from cascade.solver.descent import at_their_best, on_their_peaks
 from cascade.solver.refine import Refined, as_scan_lenses, refine
 from cascade.solver.steering import is_sharp
 from cascade.solver.stock.sourcing import is_at_hand, must_walk, sourcings, stock_starts

@@ -21,7 +21,9 @@ def single_changes(design: Designs) -> Integers:
     for at, stage in enumerate(design.chain):
         for choice in range(len(stage.materials) if stage.made == "to order" else 0):
             if choice != design.materials[0, at]:
-                changes.append(np.where(np.arange(len(design.chain)) == at, choice, design.materials))
+                changes.append(
+                    np.where(np.arange(len(design.chain)) == at, choice, design.materials)
+                )
     return np.array(changes, int).reshape(-1, len(design.chain))
 
 

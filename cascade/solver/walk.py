@@ -210,7 +210,9 @@ class Walk:
         traced = int(kept * (_TRACED_AIMED if proposals.aimed else _TRACED_BLIND))
         rows = _lowest(proposals.overshoot + penalty, traced)
         if not plan and self.system.manufacturing.has_tolerances:
-            rows = _lowest(proposals.overshoot + penalty + _sensitivity_penalty(designs, rng), traced)
+            rows = _lowest(
+                proposals.overshoot + penalty + _sensitivity_penalty(designs, rng), traced
+            )
         if is_scan_lens(self.system):
             rows = _varied_best(self._trust * (proposals.overshoot + penalty), parents, traced)
         allocation = None if plan else request.allocation.take(rows)
