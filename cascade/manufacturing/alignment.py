@@ -10,9 +10,9 @@ from cascade.manufacturing.knobs import Knob, knobs_of, settable, turned
 from cascade.manufacturing.peaking import Peaking
 from cascade.optics.types import Floats
 from cascade.tracing.batch import MIDDLE
+from cascade.tracing.matching import far_field_signals
 from cascade.tracing.pilot import Pilot
 from cascade.tracing.rework import Rework
-from cascade.tracing.spots import measure_spots
 
 __all__ = ["aligned", "signals"]
 
@@ -51,10 +51,8 @@ def _signals_on(plane: str | None, assembly: Assembly) -> Floats:
         of_size, of_divergence = np.moveaxis(pilot.footprint_rates[:, -1], -1, 0)
         aim = pilot.height[:, -1]
     else:
-        spots = measure_spots(batch, [MIDDLE])
-        spread_deg = [emitter.sigma_deg for emitter in batch.source.emitters]
         of_size = np.degrees(pilot.cosine_rates[:, -1] * pilot.beam_scale)[..., 0]
-        of_divergence, aim = spots.vergence[:, 0] * spread_deg, spots.centre[:, 0]
+        aim, of_divergence = far_field_signals(batch)
     return np.nan_to_num(np.hstack([of_divergence, aim, of_size]))
 
 

@@ -15,15 +15,17 @@ import numpy as np
 from cascade.optics.sink import Sink
 from cascade.optics.source import Source, limit_sigma_mm
 from cascade.optics.types import Floats
-from cascade.tracing.batch import Batch, Field
+from cascade.tracing.batch import MIDDLE, Batch, Field
 
-__all__ = ["aberration_in", "blur_terms", "mismatch_terms"]
+__all__ = ["aberration_in", "blur_terms", "far_field_signals", "mismatch_terms"]
 
 _ZONES = np.array([0.9, 1.7, 2.5])
 """Rays at so many deviations show the aberrations, as each zone has a matrix of its own."""
 _WEIGHTS = _ZONES**2 * np.exp(-0.5 * _ZONES**2) / (_ZONES**2 * np.exp(-0.5 * _ZONES**2)).sum()
 _CENTRE_WEIGHTS = np.array([0.3, 0.7])
 """These take in coma as a Gaussian beam does. The outer zone's can be huge, and hardly counts."""
+_HALF_HEIGHT_WEIGHTS = np.array([0.55, 0.45])
+"""On the inner zones. They put a figure where the source is at about half of its peak."""
 _COMA_WEIGHT = 0.23
 """On the shift between the inner zones, which makes its square the loss to third-order coma."""
 
@@ -67,6 +69,16 @@ def blur_terms(batch: Batch, fields: Sequence[Field], range_mm: float) -> Floats
     sizes = (ahead - behind) / (2 * _ZONES) * np.sqrt(_WEIGHTS)
     terms = np.nan_to_num(np.concatenate([sizes, math.sqrt(2) * shifts], axis=-1))
     return (np.degrees(terms) if is_far else terms).reshape(*terms.shape[:3], -1)
+
+
+def far_field_signals(batch: Batch) -> tuple[Floats, Floats]:
+    """[design, axis], in degrees at mid scan: the aim, and the width that the divergence gives.
+
+    The width is a deviation, and is negative where the beam converges.
+    """
+    ahead, behind = np.degrees(np.arcsin(_zones(batch, [MIDDLE])[:, :, 0, :, 1, 1]))
+    widths = ((ahead - behind) / (2 * _ZONES))[..., :2] @ _HALF_HEIGHT_WEIGHTS
+    return (ahead + behind)[..., 0] / 2, widths
 
 
 def mismatch_terms(batch: Batch, fields: Sequence[Field], sink: Sink) -> Floats:
