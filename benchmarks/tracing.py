@@ -9,16 +9,23 @@ threads, or one single-threaded process on each core with the rates added. The b
 is then timed in turns, three times, and the median kept. The peers' rays are made off the clock
 and meet no apertures. Cascade's time includes launching its rays and checking apertures; it traces
 one set of rays through a batch of copies of the lens, and shares the copies among the cores.
+
+With --without-avx512, Cascade is compiled for a Haswell processor, and numpy and torch keep to
+AVX2. batoid stays as it was built.
 """
 
 import argparse
+import os
 import statistics
+import subprocess
+import sys
 from functools import cache, partial
 from itertools import product
 
-import batoid
+import numba
 import numpy as np
 import optiland.backend as be
+import torch
 from optiland.geometries import BiconicGeometry
 from optiland.rays import RealRays
 
@@ -48,6 +55,8 @@ LENSES = {
     }.items()
 }  # fmt: skip
 SURFACES = len(PLACES)
+NUMPY_AVX512 = ("AVX512", "X86_V4")
+"""How numpy's names for those instructions begin."""
 
 
 @cache
@@ -74,6 +83,9 @@ def by_cascade(lens, count):
 
 
 def by_batoid(lens, count):
+    import batoid
+
+    batoid._batoid.set_nthreads(CORES)  # in a worker, that is one
     media = [batoid.ConstMedium(n) for n in (1.0, *(s["index_after"] for s in LENSES[lens]))]
     faces = [
         batoid.RefractiveInterface(
@@ -183,15 +195,41 @@ def compare(lens, workers, sizes, seconds):
     )
 
 
+def avx2_environment():
+    """Each library reads its variable as it is imported, so they serve only a new process."""
+    found = np.show_config("dicts")["SIMD Extensions"].get("found", [])
+    return os.environ | {
+        "NUMBA_CPU_NAME": "haswell",
+        "NUMBA_CPU_FEATURES": "",  # those that the name implies, in place of this machine's
+        "NPY_DISABLE_CPU_FEATURES": " ".join(f for f in found if f.startswith(NUMPY_AVX512)),
+        "ATEN_CPU_CAPABILITY": "avx2",
+        "MKL_ENABLE_INSTRUCTIONS": "AVX2",
+    }
+
+
+def print_vectors():
+    numpy = np.show_config("dicts")["SIMD Extensions"].get("found", ["its baseline"])[-1]
+    print(
+        f"Cascade for {numba.config.CPU_NAME or 'this processor'}, numpy with {numpy}, "
+        f"torch with {torch.backends.cpu.get_cpu_capability()}"
+    )
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tiny", action="store_true", help="only check that it runs")
-    tiny = parser.parse_args().tiny
+    parser.add_argument("--lens", action="append", choices=LENSES, help="only this; repeatable")
+    parser.add_argument("--without-avx512", action="store_true", help="keep to AVX2, on x86-64")
+    asked = parser.parse_args()
+    tiny, lenses = asked.tiny, asked.lens or list(LENSES)
+    if asked.without_avx512:
+        again = [sys.executable, "-m", "benchmarks.tracing", *(f"--lens={n}" for n in lenses)]
+        sys.exit(subprocess.call([*again, "--tiny"] if tiny else again, env=avx2_environment()))
     sizes, seconds = ([2048], 0.01) if tiny else ([2048, 8192, 32_768, 131_072], 0.4)
-    print_machine("batoid", "optiland", "torch")
-    batoid._batoid.set_nthreads(CORES)
+    print_machine(*(["batoid"] if "revolved conics" in lenses else []), "optiland", "torch")
+    print_vectors()
     with Workers() as workers:
-        for lens in LENSES:
+        for lens in lenses:
             compare(lens, workers, sizes, seconds)
 
 
