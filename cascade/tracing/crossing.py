@@ -31,7 +31,7 @@ from cascade.tracing.block import (
     X,
     Y,
     Z,
-)  # fmt: skip
+)
 from cascade.tracing.jit import helper
 from cascade.tracing.placements import Placement, Vector, is_turned, turn
 from cascade.tracing.sag import Terms, polynomial, terms_of
@@ -136,7 +136,16 @@ def _land_on_quadric(b: Floats, n: int, quadric: Vector, landing: Landing) -> No
 
 @helper
 def _newton(b: Floats, n: int, form: Form, first: bool, swept: bool, long: bool) -> bool:
-    """One step for every ray. Returns whether any has yet to settle."""
+    """One step for every ray. Returns whether any has yet to settle, which `first` does not ask.
+
+    With `off_conic` and `off_surface` the left sides of the two equations, a `step` along the ray
+    and a `rise` in g solve
+
+        off_conic / 2 + climb · step - root · rise = 0
+        off_surface / 2 - closing · step + q · rise = 0
+
+    Unless `swept`, the surface is revolved. If `long`, it may be either, with any of the terms.
+    """
     c, ce, s, revolved, terms, per_index = form
     unsettled = False
     for i in range(n):
@@ -145,7 +154,7 @@ def _newton(b: Floats, n: int, form: Form, first: bool, swept: bool, long: bool)
             distance = distance if abs(distance) < math.inf else -b[Z + i] * per_index
         x, y, z = _point(b, i, distance)
         sx, p = s * x, 1.0 - s * z
-        if first:
+        if first:  # z less the sweep's sag, to second order in s
             g = z - sx * x * (1.0 - 0.5 * p) if swept else z
         w, half_dw = y * y, y * b[M + i]
         if long or not swept:
@@ -177,6 +186,7 @@ def _newton(b: Floats, n: int, form: Form, first: bool, swept: bool, long: bool)
 def _land_on_general(
     b: Floats, n: int, form: Form, landing: Landing, swept: bool, long: bool
 ) -> None:
+    """A ray that does not settle, or settles on another sheet of either equation, has missed."""
     _newton(b, n, form, True, swept, long)
     for _ in range(_NEWTON_STEPS):
         if not _newton(b, n, form, False, swept, long):
