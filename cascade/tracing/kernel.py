@@ -39,7 +39,7 @@ from cascade.tracing.placements import (
     seen_from,
 )
 
-__all__ = ["leaving_rays", "trace_batch"]
+__all__ = ["leaving_rays", "trace_batch", "trace_using", "workspace"]
 
 
 def _without_reference_counts(dispatcher: F) -> F:
@@ -152,9 +152,10 @@ def _copy(source: Floats, target: Floats) -> None:
 
 @_without_reference_counts
 @kernel
-def _trace(
+def trace_using(
     table: Floats, launch: Floats, rays: Floats, out: Floats, buffers: Floats, frames: Floats
 ) -> None:
+    """`trace_batch` for other kernels, which bring its `workspace`."""
     b, at_scanner = buffers[0, aligned_start(buffers[0]) :], buffers[1]
     arriving, leaving = frames[0], frames[1]
     surfaces, fields, count = table.shape[1], launch.shape[1], rays.shape[1]
@@ -187,15 +188,21 @@ def _trace(
                         _store(b, n, record, first, _recorded(row, frame), index)
 
 
+def workspace(surfaces: int, fields: int) -> tuple[Floats, Floats]:
+    """Two blocks of rays, and each surface's frame in the legs before and behind it.
+
+    The scanner's frame for each field follows those.
+    """
+    return np.empty((2, SIZE)), np.empty((2, surfaces + fields, PLACEMENT_COLUMNS))
+
+
 def trace_batch(table: Floats, launch: Floats, rays: Floats, out: Floats) -> None:
     """Trace `rays[4, R]` (x, y, sin a_x, sin a_y) through every design and field.
 
     `out[D, F, K, row, R]` receives the rays as they leave each of the last K surfaces, in the frame
     of the leg that they leave along. The way to a scanner is traced once for its whole scan.
     """
-    # Each surface's frame in the legs before and behind it, then the scanner's for each field.
-    frames = np.empty((2, table.shape[1] + launch.shape[1], PLACEMENT_COLUMNS))
-    _trace(table, launch, rays, out, np.empty((2, SIZE)), frames)
+    trace_using(table, launch, rays, out, *workspace(table.shape[1], launch.shape[1]))
 
 
 def leaving_rays(table: Floats, launch: Floats, rays: Floats) -> Floats:

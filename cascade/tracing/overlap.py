@@ -30,7 +30,7 @@ from cascade.tracing.frames import (
 from cascade.tracing.fresnel import phasor
 from cascade.tracing.gouy import advance_gouy_phase
 from cascade.tracing.jit import helper, in_chunks, kernel
-from cascade.tracing.kernel import trace_batch
+from cascade.tracing.kernel import trace_using, workspace
 from cascade.tracing.mode_screens import screen_phases
 from cascade.tracing.pilot import Pilot
 from cascade.tracing.sampled_wave import (
@@ -142,7 +142,7 @@ def _overlap(
 @kernel
 def _overlaps(
     table: Floats, launch: Floats, screens: Floats, z_mm: Floats, beam: Floats, places: Floats,
-    grid: Floats, sigmas_mm: Floats, out: Floats,
+    grid: Floats, sigmas_mm: Floats, space: tuple[Floats, Floats], out: Floats,
 ) -> None:  # fmt: skip
     points, step, surfaces = places.size, places[1] - places[0], table.shape[1]
     field, scratch = np.empty((2, points, points)), np.empty((2, points, points))
@@ -168,7 +168,7 @@ def _overlaps(
             if not is_last and math.isnan(screens[row, end, 0]):
                 continue
             screen = table[row, first:end].reshape((1, end - first, table.shape[2]))
-            trace_batch(screen, aims, grid, traced)
+            trace_using(screen, aims, grid, traced, space[0], space[1])
             run = 0.0 if is_last else waist_run(beam[row, end])
             plane_mm, first = z_mm[row, end] + run, end
             fill_frames(beam[row, end], run, phases, wavenumber, frames)
@@ -213,7 +213,8 @@ def mode_overlaps(pilot: Pilot, fibre: SingleMode, grid: Grid) -> Floats:
 
     def work(rows: slice) -> None:
         table, launch, screens, z_mm, own = (np.ascontiguousarray(each[rows]) for each in arrays)
-        _overlaps(table, launch, screens, z_mm, own, places, rays, sigmas_mm, overlaps[rows])
+        space = workspace(table.shape[1], 1)
+        _overlaps(table, launch, screens, z_mm, own, places, rays, sigmas_mm, space, overlaps[rows])
 
     in_chunks(work, len(pilot), 4 * rays.shape[1])
     return np.nan_to_num(overlaps).clip(0, 1)
