@@ -167,7 +167,9 @@ class Evaluation(Generic[M]):
         emitters = self.modules.batch.source.emitters
         least = [_STACK_DIFFRACTS if each.stripes > 1 else WAVES_DECIDE for each in emitters]
         needs = {seer: (gap.max(axis=0) > least).tolist() for seer, gap in self.gaps().items()}
-        return {observer: (x, y) for observer, (x, y) in needs.items()}
+        figures = [each.figure for each in self.requirements] + list(self.modules.objectives)
+        read = {f.observer for f in figures if f.metric.diffracts and f.metric.has_quick_waves}
+        return {seer: (x and seer in read, y and seer in read) for seer, (x, y) in needs.items()}
 
     def calibrated(self, base: Fidelity = SEARCH) -> Fidelity:
         """From a proof: a quicker fidelity, corrected to agree with it on these designs."""

@@ -90,6 +90,8 @@ class Metric(ABC):
     """Which of its cases a report gives."""
     diffracts: ClassVar[bool] = False
     """It reads a profile's width or shape, on which rays and waves can differ."""
+    has_quick_waves: ClassVar[bool] = True
+    """If it `diffracts`, it does so in the quick trace too, and not only in a proof."""
     is_geometry: ClassVar[bool] = False
     """It is of the parts and not the beam, so it is taken once, as prescribed."""
     is_of_one_beam: ClassVar[bool] = True

@@ -27,24 +27,31 @@ from cascade.spec.system import System
 
 __all__ = ["screened_trials", "screened_verdicts"]
 
-_BUILDS_A_TERM = 3
-_LEAST_BUILDS = 200
-_EXTREMES = 8
+_BUILDS_A_TERM = 2.5
+_LEAST_BUILDS = 150
+_WORTH_A_GLANCE = 0.05
+"""The share of the builds that a polynomial leaves in doubt, past which a glance saves time."""
+_EXTREMES = 4
 """So many builds are traced at each end of the defocus, the pointing and each figure."""
 _SAFETY = 1.5
 _KNOTS = 9
 """Points on the curve of the surface's error against the figure."""
 
 
-def _near_a_limit(checks: Sequence[Requirement], low: Figures, high: Figures) -> Flags:
-    """Builds that could pass or fail some check, anywhere between their `low` and `high`."""
-    doubtful = []
+def _near_a_limit(
+    checks: Sequence[Requirement], low: Figures, high: Figures
+) -> tuple[Flags, Flags]:
+    """Builds that could pass or fail some check, and those that surely fail one.
+
+    Their figures may lie anywhere between `low` and `high`.
+    """
+    worst, best = [], []
     for check in checks:
         ends = check.excess(low, "none"), check.excess(high, "none")
-        worst, best = np.maximum(*ends).max(axis=(1, 2)), np.minimum(*ends).max(axis=(1, 2))
-        doubtful.append((worst > 0) & (best <= 0))
-    near: Flags = np.any(doubtful, axis=0)
-    return near
+        worst.append(np.maximum(*ends).max(axis=(1, 2)))
+        best.append(np.minimum(*ends).max(axis=(1, 2)))
+    fails, may_fail = np.array(best) > 0, np.array(worst) > 0
+    return (may_fail & ~fails).any(axis=0), fails.any(axis=0)
 
 
 def _near_the_quantile(least: Floats, most: Floats, quantile: float) -> Flags:
@@ -82,13 +89,6 @@ def _at_the_ends(columns: Floats) -> Flags:
 def _achieved(checks: Sequence[Requirement], figures: Figures) -> Floats:
     """[build, check]: what the report's histograms count."""
     return np.array([check.achieved(figures) for check in checks]).T
-
-
-def _past_the_traced(achieved: Floats, traced: Flags) -> Flags:
-    """Builds that would stretch a histogram past anything that was traced."""
-    known = achieved[traced]
-    past: Flags = np.max((achieved < known.min(axis=0)) | (achieved > known.max(axis=0)), axis=1)
-    return past
 
 
 def _worst_nearby(predicted: Floats, traced: Flags, errors: Floats) -> Floats:
@@ -141,9 +141,10 @@ class _Screen:
 
     @cached_property
     def terms(self) -> Floats:
-        if is_worth_a_glance(self.assembly):
-            return glanced_terms(self.assembly, self.errors, self.shares, align=self.align)
         return self.basis(self.shares)
+
+    def glanced_terms(self) -> Floats:
+        return glanced_terms(self.assembly, self.errors, self.shares, align=self.align)
 
     def trace(self, builds: Flags) -> dict[Figure, Floats]:
         return trace_builds(
@@ -164,7 +165,7 @@ def screened_trials(
     of the sample, within the range that tracing found.
     """
     screen = _Screen(assembly, fidelity, errors, draw_shares(errors, count, rng), align)
-    sample = min(count, max(_LEAST_BUILDS, _BUILDS_A_TERM * screen.terms.shape[1]))
+    sample = min(count, max(_LEAST_BUILDS, int(_BUILDS_A_TERM * screen.terms.shape[1])))
     traced = (np.arange(count) < sample) | _at_the_ends(screen.basis.sums(screen.shares))
     return _completed(screen, traced, screen.trace(traced), sample, verdicts_only=verdicts_only)
 
@@ -193,7 +194,7 @@ def _completed(
     known = table.columns(first)
     values = np.empty((count, known.shape[1]), order="F")
     values[traced] = known
-    seek_ends = not verdicts_only
+    seek_ends, may_glance = not verdicts_only, is_worth_a_glance(assembly)
     while not traced.all():
         wanted = ~traced
         if np.isfinite(values[traced]).all():  # no surface fits a lost beam
@@ -204,10 +205,14 @@ def _completed(
             borrowed = errors_made.T.take(np.arange(count) % sample, axis=1).T.clip(-doubt, doubt)
             values = (predicted + borrowed).clip(values[traced].min(0), values[traced].max(0))
             low, high = table.figures(predicted - doubt), table.figures(predicted + doubt)
-            needed = _near_a_limit(checks, low, high)
-            if not verdicts_only:
+            needed, fails = _near_a_limit(checks, low, high)
+            if verdicts_only:
+                needed &= ~fails
+            else:
                 needed |= _near_a_quantile(assembly.system, low, high)
-                needed |= _past_the_traced(_achieved(checks, table.figures(values)), traced)
+            if may_glance and needed.mean() > _WORTH_A_GLANCE:
+                terms, may_glance = screen.glanced_terms(), False
+                continue
             if seek_ends:
                 needed |= _at_the_ends(_achieved(checks, table.figures(predicted)))
                 seek_ends = False

@@ -16,7 +16,7 @@ __all__ = ["Contender", "best_of", "contenders_of", "ranked", "spanning"]
 
 _PLACES_PER_MATERIAL = 3  # one start in so many is kept for another choice of materials
 _BEST_KEPT = 2  # by the estimate, as the trials may put them in another order
-_USELESS_PENALTY = 0.7  # over the best: half its yield
+_USELESS_PENALTY = 0.4  # over the best: two thirds of its yield
 _USELESS_FACTOR = 1.5  # on the greatest cost and length: the scale of each ends there
 _LEVELS = 48  # on each scale. A design must gain one of them to count as better
 

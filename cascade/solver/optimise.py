@@ -32,7 +32,8 @@ _SPARES = 2  # optimised designs verified beyond those needed, as one may fail
 _LEADERS = 3  # followed to the end, and as many again in other materials
 _AS_BUILT = replace(FOR_AN_OBJECTIVE, damping=1e-3)
 _FIRST_STEPS, _LAST_STEPS, _SHORTENING_STEPS = 3, 15, 4
-_SHORTENINGS = (0.35, 0.9)  # weights of the length: one that costs little yield, and one that does
+_SHORTENINGS = (0.35, 0.9, 0.5)  # weights of the length: twice for the best, then for the cheapest
+_LIKE_COSTS = 1.5  # within this factor of the cheapest, the most promising design stands for it
 _LEAST_GAIN = 0.002  # in the penalty over two iterations, which is a fifth of a point of yield
 _CATCHING_UP = 3  # a design is dropped if it lies so many times that gain behind the best
 _PROOFS = 3  # rounds of choosing and verifying, after which only proven designs are chosen
@@ -156,6 +157,12 @@ def _promise(contender: Contender) -> tuple[object, ...]:
     return contender.tier, contender.promise
 
 
+def _cheapest(contenders: Sequence[Contender]) -> Contender:
+    """The most promising of those that cost about the least."""
+    least = min(contenders, key=lambda contender: (contender.tier, contender.cost)).cost
+    return min((each for each in contenders if each.cost <= _LIKE_COSTS * least), key=_promise)
+
+
 def _is_worth_a_step(penalties: Sequence[Floats], is_shortened: np.ndarray) -> np.ndarray:
     """[design], from its penalty at the outset and after each iteration so far."""
     if len(penalties) < 3:
@@ -191,11 +198,14 @@ def _as_built(pool: _Pool, places: int) -> None:
 
     leaders = _best(pool.members, _LEADERS * effort)
     others = pool.in_other_materials(leaders[0])
-    cheapest = min(pool.members, key=lambda c: (c.tier, round(math.log(c.cost + 1e-9)), c.promise))
-    starts = pool.proven([*leaders, *others[: (_LEADERS - 1) * effort], cheapest])
+    cheapest = _cheapest(pool.members)
+    chosen = {id(each): each for each in (*leaders, *others[: (_LEADERS - 1) * effort], cheapest)}
+    starts = pool.proven(list(chosen.values()))
+    proven = [member for member in pool.members if member.verified]
+    best, cheapest = ranked(proven)[0], _cheapest(proven)
+    shortened = [each.verified for each in (best, best, cheapest) if each.verified]
     shortening = np.concatenate([np.zeros(len(starts)), _SHORTENINGS])
-    best = ranked([member for member in pool.members if member.verified])[0].verified
-    pool.improve([*starts, *[best] * len(_SHORTENINGS)], shortening, _LAST_STEPS)
+    pool.improve(starts + shortened, shortening, _LAST_STEPS)
 
 
 def optimise(found: Sequence[Verified], top: int, context: Context) -> list[Verified]:

@@ -35,8 +35,6 @@ _REACH_SIGMAS = 4.5
 @helper
 def _between(low: float, high: float) -> tuple[float, float, float]:
     """The share of a unit Gaussian that lies between two places, and its mean and variance."""
-    if low > _REACH_SIGMAS or high < -_REACH_SIGMAS:
-        return 0.0, 0.0, 1.0
     width = high - low
     if width < _THIN_SLICE:
         middle, variance = 0.5 * (low + high), width * width / 12.0
@@ -71,8 +69,8 @@ def _beamlet_cuts(
         for i in range(n):
             own[i] = spread[i] = slant[i] = length[i] = 0.0
             for k in range(1, 5):
-                wide = (across[k * n + i] - across[i]) / NUDGE
-                long = (along[k * n + i] - along[i]) / NUDGE
+                wide = (across[k * n + i] - across[i]) * (1.0 / NUDGE)
+                long = (along[k * n + i] - along[i]) * (1.0 / NUDGE)
                 length[i] += long * long
                 if shaped and k == 1 + axis:
                     own[i] = abs(wide)
@@ -82,23 +80,30 @@ def _beamlet_cuts(
             slant[i] /= length[i]
             if not math.isfinite(own[i] + spread[i] + length[i]):
                 passed[i] = 0.0
+        least = _LEAST_SHARE * passed.sum()
         for cut in range(edges.shape[1]):
-            total = image = 0.0
+            low, high = edges[row, cut, 0], edges[row, cut, 1]
+            total, image, count = 0.0, 0.0, 0
             for i in range(n):
-                weight[i] = 0.0
-                if passed[i] > 0.0:
-                    low, high = edges[row, cut, 0] - along[i], edges[row, cut, 1] - along[i]
-                    share, shift, narrowing = _between(low / length[i], high / length[i])
-                    if share > 0.0:
-                        weight[i], mean[i] = passed[i] * share, across[i] + slant[i] * shift
-                        variance[i] = abs(spread[i] - slant[i] ** 2 * (1.0 - narrowing))
-                        total, image = total + weight[i], image + weight[i] * own[i]
-            if not total > _LEAST_SHARE * passed.sum():
+                reach = _REACH_SIGMAS * length[i]
+                if passed[i] > 0.0 and low - reach < along[i] < high + reach:
+                    per_length = 1.0 / length[i]
+                    share, shift, narrowing = _between(
+                        (low - along[i]) * per_length, (high - along[i]) * per_length
+                    )
+                    weight[count], mean[count] = passed[i] * share, across[i] + slant[i] * shift
+                    variance[count] = abs(spread[i] - slant[i] ** 2 * (1.0 - narrowing))
+                    total, image = total + weight[count], image + weight[count] * own[i]
+                    count += 1
+            if not total > least:
                 continue
-            for i in range(n):
+            for i in range(count):
                 weight[i] = weight[i] / total if weight[i] > _FAINT * total else 0.0
             spot[:] = math.nan
-            measure_sum(mean, variance, weight, image / total, boxes, rule, fine, spot)
+            measure_sum(
+                mean[:count], variance[:count], weight[:count], image / total, boxes, rule, fine,
+                spot,
+            )  # fmt: skip
             widths[row, cut] = spot[col.WIDTH]
 
 

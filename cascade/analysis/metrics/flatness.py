@@ -19,7 +19,7 @@ class OverRegion(Metric):
 
     units = (FRACTION,)
     diffracts = is_calibrated = True
-    is_of_one_beam = False
+    is_of_one_beam = has_quick_waves = False
     reports = "least"
 
     def __init__(self, region: Region | None = None) -> None:

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Generic
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from cascade.optics.types import Floats, Number, Values
 
@@ -13,9 +12,14 @@ __all__ = ["Pose", "rotations"]
 
 def rotations(about_x_deg: Values, about_y_deg: Values, about_z_deg: Values) -> Floats:
     """[..., 3, 3]: the matrices Rx · Ry · Rz."""
-    angles = np.stack(np.broadcast_arrays(about_x_deg, about_y_deg, about_z_deg), axis=-1)
-    matrices = Rotation.from_euler("XYZ", angles.reshape(-1, 3), degrees=True).as_matrix()
-    return np.reshape(matrices, (*angles.shape[:-1], 3, 3))
+    angles = np.radians(np.broadcast_arrays(about_x_deg, about_y_deg, about_z_deg))
+    (sx, sy, sz), (cx, cy, cz) = np.sin(angles), np.cos(angles)
+    rows = [
+        [cy * cz, -cy * sz, sy],
+        [cx * sz + sx * sy * cz, cx * cz - sx * sy * sz, -sx * cy],
+        [sx * sz - cx * sy * cz, sx * cz + cx * sy * sz, cx * cy],
+    ]
+    return np.ascontiguousarray(np.moveaxis(np.array(rows), (0, 1), (-2, -1)))
 
 
 @dataclass(frozen=True)
