@@ -14,20 +14,19 @@ from cascade.analysis.evaluate import evaluate
 from cascade.analysis.fidelity import ROUGH, SEARCH, Fidelity
 from cascade.designs import Designs
 from cascade.manufacturing.perturbations import is_toleranced
-from cascade.optics.types import Floats
+from cascade.optics.types import Flags, Floats
 from cascade.solver.aims import LEAST_KEPT_AS_BUILT, Aim, Outlook
 from cascade.solver.context import Context
 from cascade.solver.descent import descend
 from cascade.solver.front import Contender, best_of, contenders_of, ranked, spanning
 from cascade.solver.least_squares import FOR_AN_OBJECTIVE
-from cascade.solver.substitution import in_materials, single_changes
-from cascade.solver.verify import Standing, Verified, batches, verify_and_polish
-from cascade.spec.system import System
+from cascade.solver.variations import in_materials, variations_of
+from cascade.solver.verify import Standing, Verified, batches, by_batch, verify_and_polish
 
-__all__ = ["best_as_drawn", "optimise", "starts_wanted"]
+__all__ = ["best_as_drawn", "by_promise", "optimise", "places_for"]
 
 _FEWEST_PLACES = 10  # even if fewer are asked for, or the first would be poorer
-_FOUND_PER_PLACE, _OPTIMISED_PER_PLACE = 1.6, 0.8
+_OPTIMISED_PER_PLACE = 0.8
 _SPARES = 2  # optimised designs verified beyond those needed, as one may fail
 _LEADERS = 3  # followed to the end, and as many again in other materials
 _AS_BUILT = replace(FOR_AN_OBJECTIVE, damping=1e-3)
@@ -39,12 +38,21 @@ _CATCHING_UP = 3  # a design is dropped if it lies so many times that gain behin
 _PROOFS = 3  # rounds of choosing and verifying, after which only proven designs are chosen
 
 
-def starts_wanted(system: System, top: int, effort: int = 1) -> int:
-    """How many designs the search should find, for the best `top` to be chosen from."""
-    making = system.manufacturing
-    if not making.has_tolerances and making.rank_by == "yield" and not system.objective:
-        return top  # every design has the same yield
-    return round(_FOUND_PER_PLACE * max(top, effort * _FEWEST_PLACES))
+def places_for(top: int, context: Context) -> int:
+    """How many designs are worked on, for `top` to be reported."""
+    return max(top, context.effort * _FEWEST_PLACES)
+
+
+def by_promise(designs: Sequence[Designs]) -> list[Designs]:
+    """Single designs that have yet to be proven, with the likeliest to yield well first."""
+    keys = {}
+    for positions, batch in by_batch(designs):
+        aim, nominal = Aim(batch.system, as_built=True), evaluate(batch.assembly(), (), ROUGH)
+        if not is_toleranced(nominal.modules):
+            return list(designs)
+        promises = aim.promise(batch, aim.outlook(nominal)).tolist()
+        keys |= {at: (batch.intricacy, own) for at, own in zip(positions, promises, strict=True)}
+    return [designs[at] for at in sorted(keys, key=keys.__getitem__)]
 
 
 def _is_judged_as_built(found: Sequence[Verified]) -> bool:
@@ -131,24 +139,20 @@ class _Pool:
                 own = [standings[at % len(designs)] for at in np.flatnonzero(is_new)]
                 self.members += contenders_of(moved, outlook, aim, own)
 
-    def in_other_materials(self, best: Contender) -> list[Contender]:
-        """With one lens's changed, and with each lens's best change at once. The best is first."""
+    def vary(self, best: Contender) -> list[Contender]:
+        """Its variations, and it with each lens's best material at once. The best is first."""
 
-        def tried(materials: np.ndarray) -> list[Contender]:
-            designs = in_materials(best.design, materials, self.context)
-            return self._judged(designs, SEARCH, [best.standing] * len(designs)) if designs else []
+        def judged(designs: Designs) -> list[Contender]:
+            standings = [best.standing] * len(designs)
+            return self._judged(designs, SEARCH, standings) if len(designs) else []
 
-        if not (changes := single_changes(best.design)).size:
-            return []
-        found = sorted(tried(changes), key=_promise)
-        own, together = best.design.materials, best.design.materials.copy()
-        for contender in reversed(found):
-            if contender.promise < best.promise:
-                together = np.where(
-                    contender.design.materials != own, contender.design.materials, together
-                )
+        found = sorted(judged(variations_of(best.design, self.context)), key=_promise)
+        own = together = best.design.materials
+        for contender in reversed([each for each in found if each.promise < best.promise]):
+            is_changed = contender.design.materials != own
+            together = np.where(is_changed, contender.design.materials, together)
         if np.count_nonzero(together != own) > 1:
-            found += tried(together)
+            found += judged(in_materials(best.design, together, self.context))
         self.members += found
         return sorted(found, key=_promise)
 
@@ -163,7 +167,7 @@ def _cheapest(contenders: Sequence[Contender]) -> Contender:
     return min((each for each in contenders if each.cost <= _LIKE_COSTS * least), key=_promise)
 
 
-def _is_worth_a_step(penalties: Sequence[Floats], is_shortened: np.ndarray) -> np.ndarray:
+def _is_worth_a_step(penalties: Sequence[Floats], is_shortened: Flags) -> Flags:
     """[design], from its penalty at the outset and after each iteration so far."""
     if len(penalties) < 3:
         return np.ones(len(is_shortened), bool)
@@ -197,7 +201,7 @@ def _as_built(pool: _Pool, places: int) -> None:
     pool.improve(starts, np.zeros(len(starts)), _FIRST_STEPS)
 
     leaders = _best(pool.members, _LEADERS * effort)
-    others = pool.in_other_materials(leaders[0])
+    others = pool.vary(leaders[0])
     cheapest = _cheapest(pool.members)
     chosen = {id(each): each for each in (*leaders, *others[: (_LEADERS - 1) * effort], cheapest)}
     starts = pool.proven(list(chosen.values()))
@@ -210,7 +214,7 @@ def _as_built(pool: _Pool, places: int) -> None:
 
 def optimise(found: Sequence[Verified], top: int, context: Context) -> list[Verified]:
     """The best design and `top` - 1 that trade against it, from what becomes of those found."""
-    system, places = found[0].design.system, max(top, context.effort * _FEWEST_PLACES)
+    system, places = found[0].design.system, places_for(top, context)
     pool = _Pool(Aim(system, _is_judged_as_built(found)), context)
     pool.add(found)
     if system.manufacturing.rank_by == "length":

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import Self
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from cascade.solver.descent import at_their_best, on_their_peaks
 from cascade.solver.layout import needs_layout
 from cascade.solver.layout_goals import is_scan_lens
 from cascade.solver.least_squares import Schedule
+from cascade.solver.optimise import by_promise, places_for
 from cascade.solver.refine import Refined, as_scan_lenses, refine
 from cascade.solver.steering import is_sharp
 from cascade.solver.stock.sourcing import is_at_hand, must_walk, sourcings, stock_starts
@@ -53,6 +55,8 @@ _LEAST_BREADTH = 16  # a smaller batch takes hardly less time to trace
 _STOCK_FOR_AN_OBJECTIVE = 40  # starts: only the trace can tell which of several like parts is best
 _STARTS_PER_DESIGN = 2  # not every start converges
 _SURPLUS = 1.3  # converged starts for each design wanted: some are alike, and some fail to verify
+_FOUND_TO_RANK, _FOUND_FOR_YIELD = 2.0, 1.1  # designs proven for each place
+_CHOICE = 2.2  # designs sought for each one wanted, where there is a choice to be made
 _CHAIN_DISCOUNT = 2  # n rival chains each refine (1 + this) / (n + this) of the walk's breadth
 _NEAR_MERIT = 1e-3  # a miss of about 3% by rays, which diffraction may turn into a pass
 _HOPELESS_MERIT = 0.1  # a miss of about 30%, which more of a model's starts will not mend
@@ -88,13 +92,29 @@ class Search:
     context: Context
     needed: int
     wanted: int
+    is_choosy: bool = False
+    """It refines more designs than it wants, and proves those that are likeliest to yield well."""
     found: list[Verified] = field(default_factory=list)
     _misses: list[_Miss] = field(default_factory=list)
+
+    @classmethod
+    def for_the_best(cls, system: System, top: int, context: Context) -> Self:
+        """One that finds enough for optimisation to choose the best `top` from."""
+        making, places = system.manufacturing, places_for(top, context)
+        if system.objective or making.rank_by != "yield":
+            return cls(system, context, top, round(_FOUND_TO_RANK * places))
+        if not making.has_tolerances:  # every design has the same yield
+            return cls(system, context, top, top)
+        return cls(system, context, top, round(_FOUND_FOR_YIELD * places), is_choosy=True)
 
     @property
     def near_misses(self) -> list[Designs]:
         """The designs that came nearest without getting there, the nearest first."""
         return [miss.design for miss in self._misses]
+
+    @property
+    def _sought(self) -> int:
+        return int(_CHOICE * self.wanted) if self.is_choosy else self.wanted
 
     @property
     def _is_blind(self) -> bool:
@@ -146,6 +166,8 @@ class Search:
                 passing, misses = passing + passed, misses + missed
         misses.sort(key=lambda miss: miss.merit)
         best_merit = 0.0 if passing else min((miss.merit for miss in misses), default=np.inf)
+        if self.is_choosy and len(passing) > self.wanted - len(self.found):
+            passing = by_promise(passing)
         if len(passing) < self.needed:
             passing += [miss.design for miss in misses[: self.needed] if miss.merit < _NEAR_MERIT]
         misses += [_Miss(0.0, design) for design in self._accept(passing)]
@@ -160,7 +182,7 @@ class Search:
         The search's own order takes turns with that of the traced objective.
         """
         least = _STOCK_FOR_AN_OBJECTIVE if self.system.objective else _LEAST_BREADTH
-        count = attempt.breadth_factor * max(least, int(_SURPLUS * self.wanted))
+        count = attempt.breadth_factor * max(least, int(_SURPLUS * self._sought))
         passing, misses = list[Designs](), list[_Miss]()
         places, badness = list[int](), list[float]()
         for starts in stock_starts(
@@ -181,12 +203,12 @@ class Search:
         """Other chains: those that pass the quick trace, simplest chain first, and the misses."""
         if not must_walk(sourced, stage_count):
             return [], []
-        breadth = attempt.breadth_factor * max(_LEAST_BREADTH, _STARTS_PER_DESIGN * self.wanted)
+        breadth = attempt.breadth_factor * max(_LEAST_BREADTH, _STARTS_PER_DESIGN * self._sought)
         chains = Walk(
             sourced, self.context, stage_count, breadth, attempt.widened, attempt.is_bold
         ).to_exit()
         start_count = breadth * (1 + _CHAIN_DISCOUNT) // (len(chains) + _CHAIN_DISCOUNT)
-        enough = int(_SURPLUS * (self.wanted - len(self.found))) + 1
+        enough = int(_SURPLUS * (self._sought - len(self.found))) + 1
         passing: list[Designs] = []
         misses: list[_Miss] = []
         for chain in sorted(chains, key=lambda chain: chain.designs.intricacy):

@@ -13,7 +13,7 @@ from cascade.solver.candidates import candidate_of, design_notes, stage_results
 from cascade.solver.context import Context
 from cascade.solver.diagnose import diagnose
 from cascade.solver.figures import Reported, reported_figures
-from cascade.solver.optimise import optimise, starts_wanted
+from cascade.solver.optimise import optimise
 from cascade.solver.ranking import ranked_result
 from cascade.solver.ratchet import ratcheted
 from cascade.solver.search import Search
@@ -47,7 +47,7 @@ def solve(
     report = progress or (lambda done, total: None)
 
     report(0, _DONE)
-    search = Search(system, context, needed=top, wanted=starts_wanted(system, top, effort))
+    search = Search.for_the_best(system, top, context)
     search.run()
     report(_SEARCHED, _DONE)
 

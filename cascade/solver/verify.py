@@ -16,7 +16,16 @@ from cascade.solver.context import Context
 from cascade.solver.least_squares import Schedule
 from cascade.solver.refine import refine
 
-__all__ = ["Standing", "Verified", "batches", "by_chain", "split", "verify", "verify_and_polish"]
+__all__ = [
+    "Standing",
+    "Verified",
+    "batches",
+    "by_batch",
+    "by_chain",
+    "split",
+    "verify",
+    "verify_and_polish",
+]
 
 _SMOOTHING_MATTERS = 0.012  # a FWHM that moves more at half the smoothing depends on the tracer
 _POLISH = Schedule(iterations=4)  # a design that the quick trace passed has not far to go
@@ -83,11 +92,17 @@ def _groups(keys: Iterable[Hashable]) -> list[list[int]]:
     return list(groups.values())
 
 
+def by_batch(designs: Sequence[Designs]) -> Iterator[tuple[list[int], Designs]]:
+    """The positions of the single designs of each chain, and those designs as one batch."""
+    for positions in _groups(map(_chain, designs)):
+        yield positions, Designs.joined([designs[at] for at in positions])
+
+
 def verify(designs: Sequence[Designs], context: Context) -> list[Verified]:
     """Verify single designs of any chains, keeping their order."""
     verified = {}
-    for positions in _groups(map(_chain, designs)):
-        drawn = Designs.joined([designs[at] for at in positions]).rounded()
+    for positions, batch in by_batch(designs):
+        drawn = batch.rounded()
         context.count_traces(len(drawn))
         proof = evaluate(drawn.assembly(as_drawn=True), drawn.system.requirements, PROOF)
         for row, (at, standing) in enumerate(zip(positions, _standings(proof), strict=True)):

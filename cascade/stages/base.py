@@ -1,6 +1,7 @@
 """What every lens family provides."""
 
 import math
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -52,6 +53,13 @@ class Parameter:
     @property
     def is_conic(self) -> bool:
         return self.name.endswith("conic")
+
+    @property
+    def dimension(self) -> int:
+        """The power of a length that it is. An aspheric term multiplies a power of the height."""
+        if term := re.search(r"(?:^|_)a(\d+)$", self.name):
+            return 1 - int(term[1])
+        return -1 if self.is_curvature else int(self.is_length)
 
     @property
     def is_place(self) -> bool:
