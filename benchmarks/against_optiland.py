@@ -15,6 +15,9 @@ Yield. `run_trials` draws and judges 2,000 builds of one design at commercial to
 is handed the first 600 of those builds as finished prescriptions. The two must agree on each
 build's widths and scan, and on nearly every verdict: a build right at a limit can fall either way.
 The same builds are then screened, which traces only those in doubt and must change no verdict.
+
+The default run. Optiland is charged for its ten designs and 2,000 trials of each, at the rate
+above. It is not charged for optimising a yield, or for any sensitivity.
 """
 
 import argparse
@@ -48,6 +51,7 @@ from cascade.solver.context import Context
 from cascade.solver.variety import differs
 from cascade.solver.verify import verify
 from tests import peer
+from tests.conftest import LIDAR
 
 SYSTEM = lidar("none")
 SOURCE = SYSTEM.document["source"]
@@ -287,6 +291,7 @@ def compare_designs(workers, wanted):
         f"Optiland {theirs:.1f} s ({starts} starts, {traces:,} traces)",
         flush=True,
     )
+    return theirs
 
 
 def trials_by_optiland(builds):
@@ -364,6 +369,14 @@ def compare_yields(workers, wanted):
     screened = median_seconds(screen, 1) / 2000
     require((screen().passed == trials.passed).all(), "Screening changed a verdict")
     print(f"  screened, as in a report: {theirs / screened:.0f}x. Cascade {1e6 * screened:.1f} us")
+    return theirs
+
+
+def compare_default_runs(designs_seconds, trial_seconds, wanted):
+    system = cascade.load(LIDAR)
+    ours = median_seconds(lambda: cascade.design(system, top=wanted), 3)
+    theirs = designs_seconds + wanted * system.manufacturing.trials * trial_seconds
+    print(f"The default run: {theirs / ours:.0f}x. Cascade {ours:.2f} s, Optiland {theirs:.1f} s")
 
 
 def main():
@@ -372,8 +385,8 @@ def main():
     designs, builds = (2, 60) if parser.parse_args().tiny else (10, 600)
     print_machine("optiland", "scipy")
     with Workers() as workers:
-        compare_designs(workers, designs)
-        compare_yields(workers, builds)
+        theirs = compare_designs(workers, designs), compare_yields(workers, builds)
+    compare_default_runs(*theirs, designs)
 
 
 if __name__ == "__main__":

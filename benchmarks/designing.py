@@ -1,9 +1,11 @@
 """Warm times of `cascade.design` for ten candidates, each as a multiple of the first row's.
 
-Each is the median of three runs after one to warm up.
+The argument is `lidar`, `stages` or `examples`. Each time is the median of three runs after one to
+warm up, or else the second run's if that takes over two seconds.
 """
 
 import statistics
+import sys
 import time
 from unittest.mock import patch
 
@@ -24,6 +26,8 @@ def seconds(work):
         started = time.perf_counter()
         work()
         times.append(time.perf_counter() - started)
+        if len(times) == 2 and times[1] > 2:
+            break
     return statistics.median(times[1:])
 
 
@@ -38,7 +42,8 @@ def designing(path, top=10, **sections):
 
 
 def deep(stages):
-    """A collimator and expanders that each widen the scan about 1.25 times."""
+    """A collimator and expanders that each widen the scan 1.25 times, or five times in all."""
+    gain = min(1.25 ** (stages - 1), 5)
     expanders = [
         {"name": f"H{at}", "type": "scan_expander", "material": "D-ZLAF52LA"}
         for at in range(1, stages)
@@ -48,11 +53,18 @@ def deep(stages):
         "stages": document()["stages"][:1] + expanders,
         "targets": {
             "vertical_divergence_deg": {"value": 2, "tolerance": 0.1},
-            "scan_deg": {"value": 8 * 1.25 ** (stages - 1), "tolerance": 0.5},
-            "horizontal_divergence_deg": {"max": 0.5 * 1.25**stages},
+            "scan_deg": {"value": 8 * gain, "tolerance": 0.5},
+            "horizontal_divergence_deg": {"max": 0.625 * gain},
         },
         "limits": {"max_length_mm": 20 * stages},
     }
+
+
+def windows(stages):
+    """The lidar module behind flat windows, with its tolerances."""
+    plate = {"type": "fixed", "material": "N-BK7", "working_distance_mm": 1, "thickness_mm": 1}
+    plates = [{"name": f"W{at}"} | plate for at in range(stages - 2)]
+    return {"stages": document()["stages"] + plates, "limits": {}}
 
 
 def plain_trials():
@@ -61,7 +73,7 @@ def plain_trials():
     return seconds(lambda: [run_trials(m, SEARCH, 2000, np.random.default_rng(0)) for m in modules])
 
 
-def rows():
+def lidar():
     yield "lidar module, no yield", designing(LIDAR, **NO_YIELD)
     with patch("cascade.analysis.beam.diffracted", lambda batch, spots, axes, fine: spots):
         yield "  without the diffraction check", designing(LIDAR, **NO_YIELD)
@@ -73,18 +85,26 @@ def rows():
     specs = {path.stem: designing(path, **NO_YIELD) for path in (DATA / "specs").glob("*.yaml")}
     yield "test specs, no yield: median", statistics.median(specs.values())
     yield f"  slowest ({max(specs, key=specs.get)})", max(specs.values())
-    for stages in (2, 4, 8):
-        yield f"{stages} stages, no yield", designing(LIDAR, **deep(stages), **NO_YIELD)
+
+
+def stages():
+    for count in (2, 4, 8, 16, 24):
+        yield f"{count} stages, of which 2 are lenses", designing(LIDAR, **windows(count))
+        yield f"{count} lenses, no yield", designing(LIDAR, **deep(count), **NO_YIELD)
+
+
+def examples():
+    yield "the default lidar run", designing(LIDAR)
     for path in sorted((ROOT / "systems").glob("*.yaml")):
         yield path.stem, designing(path)
 
 
-def main():
+def main(part="lidar"):
     first = None
-    for name, taken in rows():
+    for name, taken in {"lidar": lidar, "stages": stages, "examples": examples}[part]():
         first = first or taken
         print(f"{name:40} {taken:7.3f} s {taken / first:7.1f}x", flush=True)
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

@@ -56,7 +56,9 @@ class _Place:
         limits = [
             r
             for r in self.system.requirements
-            if not r.is_target and r.figure.metric != FocusRatio()
+            if not r.is_target
+            and r.figure.metric != FocusRatio()
+            and r.figure.observer.is_in(assembly)
         ]
         figures = evaluate(assembly, limits, SCREENING)
         fwhm_deg, scan_deg = far_field_of(figures)

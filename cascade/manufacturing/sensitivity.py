@@ -22,9 +22,11 @@ _NO_EFFECT = 0.005
 _MOST_MISJUDGED = 0.02
 """A surface that gives more builds than this the wrong verdict is checked by tracing."""
 _WORTH_TRACING = 0.005
-_RETRACED, _RETRACED_IN_ALL = (80, 400), 1200
-"""Of the builds that fail, and of those that pass, to measure a cost by tracing: for one tolerance,
-and for all of them together."""
+_MOST_TRACED = 6
+"""Of the tolerances, the costliest first."""
+_RETRACED, _RETRACED_IN_ALL = 400, 600
+"""Of the builds that fail, and of those that pass, to measure a cost by tracing: the most for one
+tolerance, and for all of them together."""
 
 
 def _excesses(assembly: Assembly, figures: Figures) -> tuple[Floats, list[str]]:
@@ -76,7 +78,7 @@ def _predicted_costs(assembly: Assembly, trials: Trials, groups: Flags) -> tuple
 
 def _traced_costs(assembly: Assembly, fidelity: Fidelity, trials: Trials, groups: Flags) -> Floats:
     """The yield gained without each group of errors, by judging failed and passed builds again."""
-    count = int(np.clip(_RETRACED_IN_ALL / len(groups), *_RETRACED))
+    count = min(_RETRACED_IN_ALL // len(groups), _RETRACED)
     kinds = [np.flatnonzero(trials.passed == verdict) for verdict in np.unique(trials.passed)]
     builds = np.concatenate([alike[:count] for alike in kinds])
     weights = np.concatenate([np.full(len(k[:count]), len(k) / len(k[:count])) for k in kinds])
@@ -99,6 +101,7 @@ def sensitivities(
         costs, misjudged = _predicted_costs(assembly, trials, groups)
         costs[used.max(axis=1) < _NO_EFFECT] = 0.0
         is_costly = (costs >= _WORTH_TRACING) | (used.max(axis=1) >= 1)
+        is_costly[np.lexsort((-used.max(axis=1), -costs, ~is_costly))[_MOST_TRACED:]] = False
         if misjudged > _MOST_MISJUDGED and is_costly.any():
             costs[is_costly] = _traced_costs(assembly, fidelity, trials, groups[is_costly])
     found = [

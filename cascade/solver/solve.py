@@ -10,7 +10,7 @@ from cascade.errors import InputError
 from cascade.proposals.sobol import SOBOL
 from cascade.results import Blocker, Candidate, Result
 from cascade.solver.candidates import candidate_of, design_notes, stage_results
-from cascade.solver.context import Context
+from cascade.solver.context import DONE, Context, Progress
 from cascade.solver.diagnose import diagnose
 from cascade.solver.figures import Reported, reported_figures
 from cascade.solver.optimise import optimise
@@ -26,7 +26,7 @@ __all__ = ["MOST_CANDIDATES", "solve"]
 MOST_CANDIDATES = 200
 
 # Progress in percent after each phase, roughly as a toleranced design spends its time.
-_SEARCHED, _CHOSEN, _DONE = 30, 70, 100
+_SEARCHED, _CHOSEN = 30, 60
 
 
 def solve(
@@ -43,13 +43,11 @@ def solve(
 
     `progress` is called with (done, total). Setting `cancel` raises `Cancelled` at the next trace.
     """
-    context = Context(np.random.default_rng(seed), use_models, cancel, effort)
-    report = progress or (lambda done, total: None)
-
-    report(0, _DONE)
+    context = Context(np.random.default_rng(seed), use_models, cancel, effort, Progress(progress))
+    context.begin(0, _SEARCHED)
     search = Search.for_the_best(system, top, context)
     search.run()
-    report(_SEARCHED, _DONE)
+    context.begin(_SEARCHED, _CHOSEN)
 
     if not (search.found or search.near_misses):
         raise InputError("there are too few parts for the stock stages. Check their quantities")
@@ -58,17 +56,17 @@ def solve(
         chosen = optimise(ratcheted(search.found, context), top, context)
     else:
         chosen, blockers = diagnose(search.near_misses, top, context)
-    report(_CHOSEN, _DONE)
+    context.begin(_CHOSEN, _CHOSEN)
 
     reported: dict[int, Reported] = {}
     for positions, proofs in by_chain(chosen):
         reported.update(zip(positions, reported_figures(proofs), strict=True))
     candidates = []
     for at, verified in enumerate(chosen):
-        context.stop_if_cancelled()
         stages = stage_results(verified.design, verified.proof.modules)
         candidates.append(candidate_of(verified.proof, reported[at], stages, seed))
-        report(_CHOSEN + (_DONE - _CHOSEN) * len(candidates) // len(chosen), _DONE)
+        done = _CHOSEN + (DONE - _CHOSEN) * len(candidates) // len(chosen)
+        context.begin(done, done)
 
     notes = _untrained_notes(candidates, system) if use_models else []
     notes += _skipped_notes(system)

@@ -22,19 +22,20 @@ def test_progress_rises_to_its_total_and_leaves_the_result_alone(length_mm):
     done, totals = zip(*calls, strict=True)
     assert list(done) == sorted(done)
     assert done[0] == 0
+    assert 0 < done[1] < 30  # it moves while the search runs
     assert set(totals) == {done[-1]}
     assert followed.to_dict() == solve(system, 2, 0).to_dict()
 
 
-@pytest.mark.parametrize("reports", [1, 3, 4], ids=["searching", "chosen", "between candidates"])
-def test_a_cancelled_design_stops_before_it_makes_more_progress(reports):
+@pytest.mark.parametrize("at", [0, 60, 80], ids=["searching", "chosen", "between candidates"])
+def test_a_cancelled_design_stops_before_it_makes_more_progress(at):
     cancel, calls = Event(), []
 
     def progress(done, total):
         calls.append(done)
-        if len(calls) == reports:
+        if done == at:
             cancel.set()
 
     with pytest.raises(Cancelled):
         solve(lidar_within(40), 2, 0, progress=progress, cancel=cancel)
-    assert len(calls) == reports
+    assert calls[-1] == at
