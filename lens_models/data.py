@@ -1,12 +1,12 @@
-"""Splitting and scaling a table, and scoring what comes back."""
+"""Splitting and scaling a table."""
 
 import numpy as np
 from sklearn.model_selection import train_test_split
 from sklearn.preprocessing import StandardScaler
 
-from lens_models.card import Card, Column, Numbers, Table, encoded
+from lens_models.card import Card, Column, Table, encoded
 
-__all__ = ["percentage_error", "scaled", "split"]
+__all__ = ["scaled", "split"]
 
 
 def split(table: Table, seed: int) -> tuple[Table, Table]:
@@ -30,8 +30,3 @@ def scaled(card: Card, train: Table) -> Card:
 
     groups = ("features", "labels", "conditions")
     return card.model_copy(update={g: tuple(map(fit, getattr(card, g))) for g in groups})
-
-
-def percentage_error(asked: Numbers, found: Numbers) -> Numbers:
-    """|asked - found| / |found| in per cent, whose mean is the paper's MAPE."""
-    return 100 * np.abs(asked - found) / np.abs(found)

@@ -70,8 +70,8 @@ class BeamAt:
     observer: Observer
     fidelity: Fidelity
     light: Light
-    traced: dict[Observer, Profiles]
-    """The profiles under these conditions, which all their beams have in common."""
+    traced: dict[Hashable, Profiles]
+    """The profiles under these conditions, by observer, which all their beams have in common."""
     details: dict[Hashable, Floats] = field(default_factory=dict)
     """What several metrics need, kept by the first that works it out."""
 
@@ -104,10 +104,22 @@ class BeamAt:
         return self.profiles.waves if self.light == "waves" else self.profiles.rays
 
     @property
+    def rays(self) -> Spots:
+        """For the centre and the passed power, which need no diffraction to be worked out."""
+        if (key := (self.observer, "rays")) not in self.traced:
+            rays = self._by_rays()
+            self.traced[key] = Profiles(rays, rays, np.zeros((len(self.batch), 2)))
+        return self.traced[key].rays
+
+    @property
+    def has_rays(self) -> bool:
+        """Whether they have been traced already."""
+        return (self.observer, "rays") in self.traced
+
+    @property
     def profiles(self) -> Profiles:
         if self.observer not in self.traced:
-            rays = self._by_rays()
-            is_proof = self.fidelity.fine_waves
+            rays, is_proof = self.rays, self.fidelity.fine_waves
             self.traced[self.observer] = self._proven(rays) if is_proof else self._calibrated(rays)
         return self.traced[self.observer]
 

@@ -53,7 +53,7 @@ class Evaluation(Generic[M]):
     modules: M
     requirements: tuple[Requirement, ...]
     fidelity: Fidelity
-    _traced: dict[State, dict[Observer, Profiles]] = field(
+    _traced: dict[State, dict[Hashable, Profiles]] = field(
         default_factory=lambda: defaultdict(dict)
     )
     _values: dict[tuple[Figure, State, Light], Floats] = field(default_factory=dict)

@@ -1,5 +1,6 @@
 """The command line. Each module here adds its commands, and imports what they need when run."""
 
+import gc
 import importlib
 import io
 import logging
@@ -12,6 +13,9 @@ from cascade.errors import InputError
 
 __all__ = ["main"]
 
+_OBJECTS_A_COLLECTION = 200_000
+"""At Python's usual 700, a tenth of the time that imports take goes on looking for garbage."""
+
 
 class _ToStandardError(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
@@ -19,6 +23,7 @@ class _ToStandardError(logging.Handler):
 
 
 def main() -> None:
+    gc.set_threshold(_OBJECTS_A_COLLECTION)
     for module in pkgutil.iter_modules(__path__):
         importlib.import_module(f"{__name__}.{module.name}")
     outlive_readers()

@@ -17,7 +17,7 @@ from cascade.proposals.store import Card, card_of, load_model, shipped_models
 from cascade.results import plain
 from cascade.spec.problems import suggestion
 from cascade.stages.terms import Columns
-from lens_models.data import percentage_error
+from lens_models.scoring import percentage_error
 
 __all__ = ["Inversion", "Prescription", "Tracer", "invert"]
 

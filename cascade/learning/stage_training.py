@@ -11,8 +11,9 @@ from cascade.optics.types import Flags, Floats, Integers
 from cascade.stages.base import Stage
 from cascade.stages.terms import Columns, Term, joined
 from lens_models.card import Architecture, Card
-from lens_models.data import percentage_error, split
+from lens_models.data import split
 from lens_models.model import Model
+from lens_models.scoring import percentage_error
 from lens_models.training import Progress
 
 __all__ = ["train_for_stage"]

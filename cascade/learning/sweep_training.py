@@ -6,8 +6,9 @@ from cascade.learning.sweeps import Sweep
 from cascade.learning.training import Progress, Recipe, columns, error_scores, fit, with_scores
 from cascade.stages.terms import Columns, Term
 from lens_models.card import Architecture, Card
-from lens_models.data import percentage_error, split
+from lens_models.data import split
 from lens_models.model import Model
+from lens_models.scoring import percentage_error
 
 __all__ = ["train_on_sweep"]
 

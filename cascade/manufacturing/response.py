@@ -1,7 +1,7 @@
 """A response surface: how a design's figures follow its errors, fitted to traced builds."""
 
-from collections.abc import Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from typing import Self
@@ -14,7 +14,7 @@ from cascade.manufacturing.alignment import signals
 from cascade.manufacturing.perturbations import Error, built
 from cascade.optics.types import Floats
 
-__all__ = ["Basis", "combine", "fit", "leading_mixes"]
+__all__ = ["Basis", "combine", "fit", "leading_mixes", "one_blas_thread"]
 
 _RIDGE = 1e-6
 """Keeps the fit solvable when two terms are the same, or one is nil."""
@@ -26,22 +26,22 @@ def _libraries() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def _one_thread() -> AbstractContextManager[object]:
-    """BLAS's others would spin on the cores that the tracer needs."""
-    return _libraries().limit(limits=1, user_api="blas")
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """For work that fits and traces in turn: BLAS's others would spin on the tracer's cores."""
+    with _libraries().limit(limits=1, user_api="blas"):
+        yield
 
 
 def combine(rows: Floats, weights: Floats) -> Floats:
     """rows @ weights, stored by columns, as what follows is mostly a maximum over a few of them."""
-    with _one_thread():
-        return (weights.T @ rows.T).T
+    return (weights.T @ rows.T).T
 
 
 def leading_mixes(columns: Floats, count: int) -> Floats:
     """[row, count]: the principal components that vary most."""
     centred = columns - columns.mean(axis=0)
-    with _one_thread():
-        return combine(centred, np.linalg.eigh(centred.T @ centred)[1][:, -count:])
+    return combine(centred, np.linalg.eigh(centred.T @ centred)[1][:, -count:])
 
 
 @dataclass(frozen=True)
@@ -75,8 +75,7 @@ class Basis:
 def fit(terms: Floats, values: Floats) -> tuple[Floats, Floats]:
     """Least-squares weights [term, figure], and each build's residual had it been left out."""
     across = terms.T
-    with _one_thread():
-        inverse = np.linalg.inv(across @ terms + _RIDGE * np.eye(len(across)))
+    inverse = np.linalg.inv(across @ terms + _RIDGE * np.eye(len(across)))
     weights = combine(inverse, combine(across, values))
     leverage = (combine(terms, inverse) * terms).sum(axis=1, keepdims=True)
     return weights, (values - combine(terms, weights)) / (1 - leverage.clip(max=_MOST_LEVERAGE))

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
+from typing import Self
 
 import numpy as np
 from scipy.ndimage import maximum_filter1d
@@ -13,7 +15,7 @@ from cascade.analysis.requirement import Figures, Requirement, passes
 from cascade.assembly import Assembly
 from cascade.manufacturing.glances import glanced_terms, is_worth_a_glance
 from cascade.manufacturing.perturbations import Error
-from cascade.manufacturing.response import Basis, combine, fit
+from cascade.manufacturing.response import Basis, combine, fit, one_blas_thread
 from cascade.manufacturing.trials import (
     POINTING_QUANTILE,
     Trials,
@@ -41,17 +43,14 @@ _KNOTS = 9
 def _near_a_limit(
     checks: Sequence[Requirement], low: Figures, high: Figures
 ) -> tuple[Flags, Flags]:
-    """Builds that could pass or fail some check, and those that surely fail one.
-
-    Their figures may lie anywhere between `low` and `high`.
-    """
+    """[check, build]: it could pass or fail, and it surely fails, between `low` and `high`."""
     worst, best = [], []
     for check in checks:
         ends = check.excess(low, "none"), check.excess(high, "none")
         worst.append(np.maximum(*ends).max(axis=(1, 2)))
         best.append(np.minimum(*ends).max(axis=(1, 2)))
-    fails, may_fail = np.array(best) > 0, np.array(worst) > 0
-    return (may_fail & ~fails).any(axis=0), fails.any(axis=0)
+    fails = np.array(best) > 0
+    return (np.array(worst) > 0) & ~fails, fails
 
 
 def _near_the_quantile(least: Floats, most: Floats, quantile: float) -> Flags:
@@ -146,12 +145,21 @@ class _Screen:
     def glanced_terms(self) -> Floats:
         return glanced_terms(self.assembly, self.errors, self.shares, align=self.align)
 
-    def trace(self, builds: Flags) -> dict[Figure, Floats]:
+    @cached_property
+    def needs_waves(self) -> Flags:
+        """[check]"""
+        seers = [seer for seer, own in self.fidelity.calibrations.items() if any(own.diffracts)]
+        figures = [check.figure for check in self.assembly.system.requirements_as_built]
+        return np.array([each.metric.diffracts and each.observer in seers for each in figures])
+
+    def trace(self, builds: Flags, only: Sequence[Figure] = ()) -> dict[Figure, Floats]:
+        some = self.shares[builds]
         return trace_builds(
-            self.assembly, self.fidelity, self.errors, self.shares[builds], align=self.align
+            self.assembly, self.fidelity, self.errors, some, align=self.align, only=only
         )
 
 
+@one_blas_thread()
 def screened_trials(
     assembly: Assembly, fidelity: Fidelity, count: int, rng: np.random.Generator,
     errors: Sequence[Error], *, align: bool = True, verdicts_only: bool = False,
@@ -182,44 +190,67 @@ def screened_verdicts(
     return _completed(screen, traced, known, sample, verdicts_only=True).passed[sample:]
 
 
+@dataclass(frozen=True)
+class _Forecast:
+    """What a response surface makes of every build. Each array is [build, column]."""
+
+    predicted: Floats
+    doubt: Floats
+    likely: Floats
+    """With the error that was made on one of the sample, and within the range that was traced."""
+
+    @classmethod
+    def of(cls, terms: Floats, values: Floats, traced: Flags, sample: int) -> Self:
+        known = values[traced]
+        weights, errors_made = fit(terms[traced], known)
+        predicted = combine(terms, weights)
+        doubt = _SAFETY * _worst_nearby(predicted, traced, np.abs(errors_made))
+        predicted[traced], doubt[traced] = known, 0.0
+        borrowed = errors_made.T.take(np.arange(len(terms)) % sample, axis=1).T.clip(-doubt, doubt)
+        return cls(predicted, doubt, (predicted + borrowed).clip(known.min(0), known.max(0)))
+
+
 def _completed(
     screen: _Screen, traced: Flags, first: dict[Figure, Floats], sample: int, *, verdicts_only: bool
 ) -> Trials:
-    """`first` are the figures of the builds `traced` so far, which start with the sample."""
-    assembly, terms, count = screen.assembly, screen.terms, len(traced)
-    table, checks = (
-        _Table(pointing_of(assembly.system), first),
-        assembly.system.requirements_as_built,
-    )
+    """`first` are the figures of the builds `traced` so far, which start with the sample.
+
+    Where diffraction is costly, a build that is in doubt only for rays' figures gets only those.
+    """
+    system, terms = screen.assembly.system, screen.terms
+    table, checks = _Table(pointing_of(system), first), system.requirements_as_built
     known = table.columns(first)
-    values = np.empty((count, known.shape[1]), order="F")
+    values: Floats = np.empty((len(traced), known.shape[1]), order="F")
     values[traced] = known
-    seek_ends, may_glance = not verdicts_only, is_worth_a_glance(assembly)
+    by_rays: Flags = np.zeros(len(traced), bool)
+    seek_ends, may_glance = not verdicts_only, is_worth_a_glance(screen.assembly)
     while not traced.all():
         wanted = ~traced
         if np.isfinite(values[traced]).all():  # no surface fits a lost beam
-            weights, errors_made = fit(terms[traced], values[traced])
-            predicted = combine(terms, weights)
-            doubt = _SAFETY * _worst_nearby(predicted, traced, np.abs(errors_made))
-            predicted[traced], doubt[traced] = values[traced], 0.0
-            borrowed = errors_made.T.take(np.arange(count) % sample, axis=1).T.clip(-doubt, doubt)
-            values = (predicted + borrowed).clip(values[traced].min(0), values[traced].max(0))
-            low, high = table.figures(predicted - doubt), table.figures(predicted + doubt)
-            needed, fails = _near_a_limit(checks, low, high)
+            forecast = _Forecast.of(terms, values, traced, sample)
+            low, high = (table.figures(forecast.predicted + s * forecast.doubt) for s in (-1, 1))
+            in_doubt, fails = _near_a_limit(checks, low, high)
             if verdicts_only:
-                needed &= ~fails
+                in_doubt, wanted = in_doubt & ~fails.any(axis=0), np.zeros_like(traced)
             else:
-                needed |= _near_a_quantile(assembly.system, low, high)
-            if may_glance and needed.mean() > _WORTH_A_GLANCE:
+                wanted = _near_a_quantile(system, low, high)
+            if may_glance and (wanted | in_doubt.any(axis=0)).mean() > _WORTH_A_GLANCE:
                 terms, may_glance = screen.glanced_terms(), False
                 continue
             if seek_ends:
-                needed |= _at_the_ends(_achieved(checks, table.figures(predicted)))
+                wanted |= _at_the_ends(_achieved(checks, table.figures(forecast.predicted)))
                 seek_ends = False
-            wanted &= needed
+            if screen.needs_waves.any():
+                by_rays, in_doubt = in_doubt.max(axis=0), in_doubt[screen.needs_waves]
+            wanted |= in_doubt.any(axis=0)
+            values, wanted = forecast.likely, wanted & ~traced
         if not wanted.any():
             break
         values[wanted] = table.columns(screen.trace(wanted))
         traced |= wanted
     figures = table.figures(values)
+    if (by_rays := by_rays & ~traced).any():
+        of_rays = [check.figure for check in compress(checks, ~screen.needs_waves)]
+        for figure, own in screen.trace(by_rays, of_rays).items():
+            figures[figure][by_rays] = own
     return Trials(screen.errors, screen.shares, figures, passes(checks, figures), traced)

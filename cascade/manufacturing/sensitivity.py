@@ -5,7 +5,7 @@ import numpy as np
 from cascade.analysis.fidelity import Fidelity
 from cascade.analysis.requirement import Figures
 from cascade.assembly import Assembly
-from cascade.manufacturing.response import Basis, combine, fit
+from cascade.manufacturing.response import Basis, combine, fit, one_blas_thread
 from cascade.manufacturing.screening import screened_verdicts
 from cascade.manufacturing.trials import Trials, trace_builds
 from cascade.optics.types import Flags, Floats
@@ -16,6 +16,8 @@ __all__ = ["sensitivities"]
 _MOST_TRIALS = 5000
 _NEAREST_LIMITS = 12
 """Only so many limits and cases come near enough to failing to need a response surface."""
+_NEVER_FAILS = 5
+"""A limit that no build misses needs none either, if it is so many deviations away."""
 _LEAST_MARGIN = 1e-4
 _NO_EFFECT = 0.005
 """Any cost that the surface gives a tolerance that uses less of every margin is its own noise."""
@@ -55,7 +57,9 @@ def _predicted_costs(assembly: Assembly, trials: Trials, groups: Flags) -> tuple
     """
     count, shares = len(trials.errors), trials.shares[:_MOST_TRIALS]
     excess = _excesses(assembly, {k: v[:_MOST_TRIALS] for k, v in trials.figures.items()})[0]
-    nearest = np.argsort(excess.mean(axis=0) / (excess.std(axis=0) + 1e-9))[-_NEAREST_LIMITS:]
+    sigmas = -excess.mean(axis=0) / (excess.std(axis=0) + 1e-9)
+    is_near = (sigmas < _NEVER_FAILS) | (excess.max(axis=0) > 0)
+    nearest = np.lexsort((sigmas, ~is_near))[: min(_NEAREST_LIMITS, is_near.sum() or 1)]
     others_hold = np.delete(excess, nearest, axis=1).max(axis=1, initial=-1) <= 0
     excess, basis = excess[:, nearest], Basis.of(assembly, trials.errors)
     weights, residuals = fit(basis(shares), excess)
@@ -87,6 +91,7 @@ def _traced_costs(assembly: Assembly, fidelity: Fidelity, trials: Trials, groups
     return np.divide((1.0 * now - trials.passed[builds]) @ weights, len(trials.passed))
 
 
+@one_blas_thread()
 def sensitivities(
     assembly: Assembly, fidelity: Fidelity, trials: Trials
 ) -> tuple[Sensitivity, ...]:
@@ -98,8 +103,8 @@ def sensitivities(
     used = combine(groups.astype(float), by_error)
     costs: Floats = np.zeros(len(groups))
     if not trials.passed.all():
-        costs, misjudged = _predicted_costs(assembly, trials, groups)
-        costs[used.max(axis=1) < _NO_EFFECT] = 0.0
+        has_effect = used.max(axis=1) >= _NO_EFFECT
+        costs[has_effect], misjudged = _predicted_costs(assembly, trials, groups[has_effect])
         is_costly = (costs >= _WORTH_TRACING) | (used.max(axis=1) >= 1)
         is_costly[np.lexsort((-used.max(axis=1), -costs, ~is_costly))[_MOST_TRACED:]] = False
         if misjudged > _MOST_MISJUDGED and is_costly.any():

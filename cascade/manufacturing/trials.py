@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -62,11 +63,15 @@ def trace_builds(
     align: bool = True,
     smoothly: bool = False,
     also: Sequence[Figure] = (),
+    only: Sequence[Figure] = (),
 ) -> dict[Figure, Floats]:
     """The figures of each design's builds in turn, over the scan and the environment."""
     if len(assembly) == 1 and len(shares) > _AT_ONCE and not smoothly:
         pieces = np.array_split(shares, -(-len(shares) // _AT_ONCE))
-        parts = [trace_builds(assembly, fidelity, errors, some, align=align) for some in pieces]
+        parts = [
+            trace_builds(assembly, fidelity, errors, some, align=align, only=only)
+            for some in pieces
+        ]
         return {key: np.vstack([part[key] for part in parts]) for key in parts[0]}
     system, requirements = assembly.system, assembly.system.requirements_as_built
     # Defocus takes a width to its largest at a corner of the environment, and at the scan's centre
@@ -86,7 +91,7 @@ def trace_builds(
     figures = [*(requirement.figure for requirement in requirements), *assembly.objectives, *also]
     if not (smoothly or system.sink):
         figures.append(pointing_of(system))
-    return {figure: builds[figure] for figure in figures}
+    return {figure: builds[figure] for figure in only or figures}
 
 
 def wilson(passed: int, trials: int) -> tuple[float, float]:

@@ -16,7 +16,7 @@ from cascade.tracing.batch import Batch, Field
 from cascade.tracing.geometry import fit_apertures, measure_geometry
 from cascade.tracing.paraxial import Beam
 from cascade.tracing.spots import Setting, measure_spots
-from lens_models.data import percentage_error
+from lens_models.scoring import percentage_error
 
 __all__ = ["EVENLY", "Bench", "SourceBench", "Traced"]
 

@@ -45,7 +45,7 @@ def places_for(top: int, context: Context) -> int:
 
 def by_promise(designs: Sequence[Designs]) -> list[Designs]:
     """Single designs that have yet to be proven, with the likeliest to yield well first."""
-    keys = {}
+    keys: dict[int, tuple[int, float]] = {}
     for positions, batch in by_batch(designs):
         aim, nominal = Aim(batch.system, as_built=True), evaluate(batch.assembly(), (), ROUGH)
         if not is_toleranced(nominal.modules):

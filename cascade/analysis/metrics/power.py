@@ -40,11 +40,11 @@ class PassedFraction(_Least):
     shown = "headline"
 
     def measure(self, beam: BeamAt, axis: int) -> Floats:
-        return beam.spots.passed[..., 0]
+        return beam.rays.passed[..., 0]
 
 
 def _least_passed(beam: BeamAt) -> Floats:
-    return beam.spots.passed[..., 0].min(axis=1, keepdims=True)
+    return beam.rays.passed[..., 0].min(axis=1, keepdims=True)
 
 
 class BareTransmission(_Least):

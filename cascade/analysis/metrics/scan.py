@@ -55,7 +55,7 @@ class Scan(_OfOneScanAxis):
         return axis == 0 or scan_deg[axis] > 0
 
     def measure(self, beam: BeamAt, axis: int) -> Floats:
-        centre = _line(beam.spots, axis)[1]
+        centre = _line(beam.rays, axis)[1]
         return np.abs(centre[:, -1:] - centre[:, :1])
 
 
@@ -98,7 +98,7 @@ class ScanBow(_OfOneScanAxis):
     targets = "ceiling"
 
     def measure(self, beam: BeamAt, axis: int) -> Floats:
-        spots = beam.spots
+        spots = beam.rays
         rows = {field: at for at, field in enumerate(spots.fields)}
         middles = [rows[field._replace(**{Field._fields[axis]: 0.0})] for field in spots.fields]
         strays = np.abs(spots.centre - spots.centre[:, middles])[..., 1 - axis]
@@ -119,8 +119,8 @@ class PointingError(Metric):
     is_of_one_beam = False
 
     def measure(self, beam: BeamAt, axis: int) -> Floats:
-        if beam.observer in beam.traced and not any(beam.batch.source.extended_axes):
-            centre = beam.spots.centre
+        if beam.has_rays and not any(beam.batch.source.extended_axes):
+            centre = beam.rays.centre
         else:
             centre = measure_spots(beam.batch, [MIDDLE]).centre
         return np.hypot(centre[:, :1, 0], centre[:, :1, 1])
