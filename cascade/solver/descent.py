@@ -16,6 +16,7 @@ from cascade.solver.merit import MeritFunction, Trace
 __all__ = ["Step", "at_their_best", "descend", "on_their_peaks"]
 
 _TO_THE_PEAK = replace(FOR_AN_OBJECTIVE, iterations=10, stall_ratio=0.97)
+_LEAST_MM = 1e-3  # a chain without a lens has no length
 _CONSTRAINT_WEIGHT = 4  # a requirement outweighs the objective
 _SLACK_FREE = 0.4  # the fraction of a requirement's slack that costs nothing,
 _SLACK_ALLOWED = 0.9  # and the fraction past which a design is dropped
@@ -42,7 +43,7 @@ def descend(
     at_start = merit.at_start.figures
     aim = aim.near(at_start)
     start, constraints = aim.outlook(at_start), merit.residuals(merit.at_start).shape[1]
-    per_mm = shortening / at_start[designs.system.figure("length")][:, 0]
+    per_mm = shortening / at_start[designs.system.figure("length")][:, 0].clip(min=_LEAST_MM)
 
     def residuals_of(trace: Trace) -> Floats:
         now = start if trace is merit.at_start else aim.outlook(trace.figures)

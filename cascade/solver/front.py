@@ -1,5 +1,6 @@
 """Choosing the designs that together show how performance, cost and length trade."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -12,11 +13,23 @@ from cascade.solver.aims import Aim, Outlook
 from cascade.solver.variety import differs, distinct
 from cascade.solver.verify import Standing, Verified, split
 
-__all__ = ["Contender", "best_of", "contenders_of", "ranked", "spanning"]
+__all__ = [
+    "USELESS_PENALTY",
+    "Contender",
+    "best_of",
+    "contenders_of",
+    "ranked",
+    "spanning",
+    "useful",
+]
+
+USELESS_PENALTY = 0.4
+"""Over the best design's: two thirds of its yield."""
 
 _PLACES_PER_MATERIAL = 3  # one start in so many is kept for another choice of materials
 _BEST_KEPT = 2  # by the estimate, as the trials may put them in another order
-_USELESS_PENALTY = 0.4  # over the best: two thirds of its yield
+_PER_OUTLAY = 0.003  # so three times the cost must bring a third of a point of yield
+_LEAST = 1e-9  # keeps a free or a lensless design out of a logarithm
 _USELESS_FACTOR = 1.5  # on the greatest cost and length: the scale of each ends there
 _LEVELS = 48  # on each scale. A design must gain one of them to count as better
 
@@ -43,7 +56,8 @@ class Contender:
         """What the user ranks by, and then what settles a tie. Lower is better."""
         system = self.design.system
         if system.objective or system.manufacturing.rank_by == "yield":
-            return self.penalty, self.badness
+            outlay = math.log(max(self.cost, _LEAST)) + math.log(max(self.length_mm, _LEAST)) / 3
+            return self.penalty + _PER_OUTLAY * outlay, self.badness
         is_for_length = system.manufacturing.rank_by == "length"
         return self.length_mm if is_for_length else self.cost, self.penalty
 
@@ -82,14 +96,20 @@ def best_of(in_order: Sequence[Contender], count: int) -> list[Contender]:
     return [order[at] for at in distinct((contender.design for contender in order), count)]
 
 
+def useful(in_order: Sequence[Contender]) -> list[Contender]:
+    """Those of the first one's tier that perform well enough to trade against the best."""
+    rivals = [contender for contender in in_order if contender.tier == in_order[0].tier]
+    most = min(rival.penalty for rival in rivals) + USELESS_PENALTY
+    return [rival for rival in rivals if rival.penalty <= most]
+
+
 def _levels(contenders: Sequence[Contender]) -> Floats:
     """[contender, (penalty, cost, length)]: `_LEVELS` for the best of them, down to 0."""
     figures = np.array([(c.penalty, c.cost, c.length_mm) for c in contenders])
-    figures[:, 1:] = np.log(figures[:, 1:].clip(min=1e-9))
+    figures[:, 1:] = np.log(figures[:, 1:].clip(min=_LEAST))
     behind = figures - figures.min(axis=0)
-    is_useful = behind[:, 0] < _USELESS_PENALTY
-    scales = behind[is_useful].max(axis=0) + np.log(_USELESS_FACTOR)
-    scales[0] = _USELESS_PENALTY
+    scales = behind.max(axis=0) + np.log(_USELESS_FACTOR)
+    scales[0] = USELESS_PENALTY
     return np.ceil(_LEVELS * (1 - behind / scales).clip(0, 1))
 
 
@@ -99,15 +119,14 @@ def spanning(contenders: Sequence[Contender], count: int) -> list[Contender]:
     When none adds any, the best of the others follow.
     """
     in_order = ranked(contenders)
-    rivals = [contender for contender in in_order if contender.tier == in_order[0].tier]
+    chosen = [in_order[at] for at in distinct((c.design for c in in_order), min(count, _BEST_KEPT))]
+    rivals = chosen + useful(in_order)
     performance, cheapness, shortness = _levels(rivals).T
     steps = np.arange(_LEVELS)
     # [rival, cost, length]: the performance that it offers within each pair of budgets
     within = (steps < cheapness[:, None])[:, :, None] & (steps < shortness[:, None])[:, None]
     offers = (within * performance[:, None, None]).astype(np.int8)
-    firsts = distinct((rival.design for rival in rivals), min(count, _BEST_KEPT))
-    chosen, offered = [rivals[at] for at in firsts], offers[firsts].max(axis=0)
-    is_open = np.ones(len(rivals), bool)
+    offered, is_open = offers[: len(chosen)].max(axis=0), np.ones(len(rivals), bool)
     while len(chosen) < count:
         gains = is_open * (offers - offered).clip(min=0).sum(axis=(1, 2))
         for at in np.argsort(-gains, kind="stable")[: np.count_nonzero(gains)]:

@@ -17,8 +17,16 @@ from cascade.manufacturing.perturbations import is_toleranced
 from cascade.optics.types import Flags, Floats
 from cascade.solver.aims import LEAST_KEPT_AS_BUILT, Aim, Outlook
 from cascade.solver.context import Context
-from cascade.solver.descent import descend
-from cascade.solver.front import Contender, best_of, contenders_of, ranked, spanning
+from cascade.solver.descent import Step, descend
+from cascade.solver.front import (
+    USELESS_PENALTY,
+    Contender,
+    best_of,
+    contenders_of,
+    ranked,
+    spanning,
+    useful,
+)
 from cascade.solver.least_squares import FOR_AN_OBJECTIVE
 from cascade.solver.variations import in_materials, variations_of
 from cascade.solver.verify import Standing, Verified, batches, by_batch, verify_and_polish
@@ -30,10 +38,11 @@ _OPTIMISED_PER_PLACE = 0.8
 _SPARES = 2  # optimised designs verified beyond those needed, as one may fail
 _LEADERS = 3  # followed to the end, and as many again in other materials
 _AS_BUILT = replace(FOR_AN_OBJECTIVE, damping=1e-3)
-_FIRST_STEPS, _LAST_STEPS, _SHORTENING_STEPS = 3, 15, 4
-_SHORTENINGS = (0.35, 0.9, 0.5)  # weights of the length: twice for the best, then for the cheapest
+_FIRST_STEPS, _LAST_STEPS, _SHORTENING_STEPS = 3, 15, 7
+_SHORTENINGS = (0.35, 0.9, 0.5)  # weights of the length: for the best, the shortest, the cheapest
 _LIKE_COSTS = 1.5  # within this factor of the cheapest, the most promising design stands for it
 _LEAST_GAIN = 0.002  # in the penalty over two iterations, which is a fifth of a point of yield
+_LEAST_SHORTENING = 0.03  # likewise, as a share of the length
 _CATCHING_UP = 3  # a design is dropped if it lies so many times that gain behind the best
 _PROOFS = 3  # rounds of choosing and verifying, after which only proven designs are chosen
 
@@ -44,15 +53,16 @@ def places_for(top: int, context: Context) -> int:
 
 
 def by_promise(designs: Sequence[Designs]) -> list[Designs]:
-    """Single designs that have yet to be proven, with the likeliest to yield well first."""
-    keys: dict[int, tuple[int, float]] = {}
-    for positions, batch in by_batch(designs):
+    """Single designs that have yet to be proven: a cheap one, then the likeliest to yield well."""
+    contenders = []
+    for _, batch in by_batch(designs):
         aim, nominal = Aim(batch.system, as_built=True), evaluate(batch.assembly(), (), ROUGH)
         if not is_toleranced(nominal.modules):
             return list(designs)
-        promises = aim.promise(batch, aim.outlook(nominal)).tolist()
-        keys |= {at: (batch.intricacy, own) for at, own in zip(positions, promises, strict=True)}
-    return [designs[at] for at in sorted(keys, key=keys.__getitem__)]
+        contenders += contenders_of(batch, aim.outlook(nominal), aim, [Standing.SURE] * len(batch))
+    cheapest = _cheapest(contenders)
+    contenders.sort(key=lambda contender: (contender is not cheapest, _promise(contender)))
+    return [contender.design for contender in contenders]
 
 
 def _is_judged_as_built(found: Sequence[Verified]) -> bool:
@@ -126,12 +136,11 @@ class _Pool:
         schedule = replace(_AS_BUILT if aim.as_built else FOR_AN_OBJECTIVE, iterations=iterations)
         for positions, designs, fidelity in batches(starts, rays_too=True, base=_base(aim)):
             weights, standings = shortening[positions], [starts[at].standing for at in positions]
-            steps, penalties = [], []
+            steps = []
             for step in descend(designs, fidelity, aim, schedule, self.context, weights):
                 steps.append(step)
-                penalties.append(aim.penalty(step.designs, step.outlook))
-                if aim.as_built:
-                    step.is_moving[:] &= _is_worth_a_step(penalties, weights > 0)
+                if aim.as_built and len(steps) > 2:
+                    step.is_moving[:] &= _is_worth_a_step(steps, aim, weights > 0)
             is_new = np.concatenate([step.is_new for step in steps])
             if is_new.any():
                 moved = Designs.joined([step.designs for step in steps]).take(is_new)
@@ -167,13 +176,15 @@ def _cheapest(contenders: Sequence[Contender]) -> Contender:
     return min((each for each in contenders if each.cost <= _LIKE_COSTS * least), key=_promise)
 
 
-def _is_worth_a_step(penalties: Sequence[Floats], is_shortened: Flags) -> Flags:
-    """[design], from its penalty at the outset and after each iteration so far."""
-    if len(penalties) < 3:
-        return np.ones(len(is_shortened), bool)
-    gain, behind = penalties[-3] - penalties[-1], penalties[-1] - penalties[-1].min()
-    is_gaining = gain > np.maximum(_LEAST_GAIN, behind / _CATCHING_UP)
-    return np.where(is_shortened, len(penalties) <= _SHORTENING_STEPS, is_gaining)
+def _is_worth_a_step(steps: Sequence[Step], aim: Aim, is_shortened: Flags) -> Flags:
+    """[design], from its last two iterations."""
+    before, now = (aim.penalty(step.designs, step.outlook) for step in (steps[-3], steps[-1]))
+    behind = now - now.min()
+    is_gaining = before - now > np.maximum(_LEAST_GAIN, behind / _CATCHING_UP)
+    if len(steps) > _SHORTENING_STEPS or not is_shortened.any():
+        return is_gaining & ~is_shortened
+    is_shorter = steps[-1].designs.length_mm < (1 - _LEAST_SHORTENING) * steps[-3].designs.length_mm
+    return np.where(is_shortened, is_shorter & (behind < USELESS_PENALTY), is_gaining)
 
 
 def _best(contenders: Sequence[Contender], count: int) -> list[Contender]:
@@ -202,12 +213,11 @@ def _as_built(pool: _Pool, places: int) -> None:
 
     leaders = _best(pool.members, _LEADERS * effort)
     others = pool.vary(leaders[0])
-    cheapest = _cheapest(pool.members)
-    chosen = {id(each): each for each in (*leaders, *others[: (_LEADERS - 1) * effort], cheapest)}
-    starts = pool.proven(list(chosen.values()))
-    proven = [member for member in pool.members if member.verified]
-    best, cheapest = ranked(proven)[0], _cheapest(proven)
-    shortened = [each.verified for each in (best, best, cheapest) if each.verified]
+    chosen = [*leaders, *others[: (_LEADERS - 1) * effort], _cheapest(pool.members)]
+    starts = pool.proven(list({id(each): each for each in chosen}.values()))
+    proven = ranked([member for member in pool.members if member.verified])
+    ends = (proven[0], min(useful(proven), key=lambda each: each.length_mm), _cheapest(proven))
+    shortened = [each.verified for each in ends if each.verified]
     shortening = np.concatenate([np.zeros(len(starts)), _SHORTENINGS])
     pool.improve(starts + shortened, shortening, _LAST_STEPS)
 

@@ -207,7 +207,8 @@ def test_ranking_by_cost_or_length(lidar, rank_by):
     result = solved(manufacturing={"rank_by": rank_by, "trials": 200})
     figures = [figure(candidate) for candidate in result.candidates]
     assert figures == sorted(figures)
-    assert figures[0] < 0.5 * figure(lidar.candidates[0])
+    assert figures[0] < 0.6 * figure(lidar.candidates[0])
+    assert figures[0] <= 1.02 * min(map(figure, lidar.candidates))
     assert rank_by in result.why_first
 
 
