@@ -4,8 +4,13 @@ Every test spec is solved for ten designs without tolerances, over three seeds, 
 The Sobol solver runs at each of several screening sizes, and is credited with its best for each
 family: its fewest traces and, separately, its shortest time. A trace is one nominal module, whole
 or in part, at every field. "Search" is the time before proving and writing up, which both share.
+
+With the argument `yield`, each spec has its default run instead, at precision grade. Sobol's is
+repeated with 2, 4 and 8 times the starts, until its first design's yield is within a point of
+Glow's on the same seed. It is charged for that last run alone, even if that still falls short.
 """
 
+import sys
 import time
 from collections import defaultdict
 from unittest.mock import patch
@@ -16,7 +21,7 @@ import cascade
 from cascade.solver import search, solve, walk
 from tests.conftest import DATA, document
 
-SCREENINGS = (1.5, 4, 8)
+SCREENINGS, EFFORTS = (1.5, 4, 8), (1, 2, 4, 8)
 
 
 def spent(system, seed, **options):
@@ -37,7 +42,33 @@ def spent(system, seed, **options):
     return np.array([result.traces, time.perf_counter() - started, searching, met])
 
 
-def main():
+def default_run(system, seed, **options):
+    started = time.perf_counter()
+    first = solve.solve(system, 10, seed, **options).candidates[0]
+    return time.perf_counter() - started, first.manufacturability.yield_
+
+
+def to_the_same_yield():
+    totals = defaultdict(lambda: np.zeros(5))
+    for path in sorted((DATA / "specs").glob("*.yaml")):
+        system = cascade.load(path)
+        solve.solve(system, 1, 0)
+        for seed in range(2):
+            seconds, wanted = default_run(system, seed)
+            for effort in EFFORTS:
+                theirs, reached = default_run(system, seed, use_models=False, effort=effort)
+                if is_level := reached >= wanted - 0.01:
+                    break
+            row = [1, seconds, theirs, effort > 1, not is_level]
+            totals[path.stem.partition("_")[0]] += row
+    totals["all"] = sum(totals.values())
+    print("family    runs  s: Glow  Sobol  ratio  needed more starts  never level")
+    for family, (runs, glow, sobol, more, never) in totals.items():
+        times = f"{glow / runs:8.2f} {sobol / runs:6.2f} {sobol / glow:6.1f}"
+        print(f"{family:9} {runs:4.0f} {times} {more:19.0f} {never:12.0f}")
+
+
+def to_ten_designs():
     totals = defaultdict(lambda: np.zeros((1 + len(SCREENINGS), 4)))
     for path in sorted((DATA / "specs").glob("*.yaml")):
         system = cascade.load(document(path, manufacturing={"grade": "none"}))
@@ -58,4 +89,4 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    to_the_same_yield() if sys.argv[1:] == ["yield"] else to_ten_designs()

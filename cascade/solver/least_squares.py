@@ -20,8 +20,7 @@ DIFFERENCE_STEP = 1e-4  # small beside the curvature, and large beside the trace
 _DISCONTINUITY = 0.5  # a residual that changes more over that step has jumped, as when a ray fails
 _TRUST_RADIUS = 0.4  # under 1, so that no step takes a length through zero
 _TRUST_SHRINK = 0.3  # after a failed step, the radius is this fraction of that step
-_DAMPING_FALL = 4  # damping falls slowly after a good step,
-_DAMPING_RISE = 10  # and rises quickly after a failed one
+_DAMPING_FALL = 4  # after a good step
 _GOOD_GAIN = 0.6  # a step that gains this much of the predicted gain needs no correction
 _TRIES = 2  # steps tried on one Jacobian, which costs a trace for each variable
 _STALLS = 3  # slow iterations in a row before a start is given up
@@ -39,6 +38,8 @@ class Schedule:
     """The damping at the start."""
     stall_ratio: float = 0.93
     """An iteration is slow if it leaves more than this fraction of the merit function."""
+    damping_rise: float = 10
+    """After a failed step."""
 
 
 FOR_AN_OBJECTIVE = Schedule(iterations=25, damping=1e-4, stall_ratio=0.99)
@@ -205,7 +206,7 @@ class LeastSquares:
             failed = self._gain(model) <= 0
             if not failed.any():
                 return
-            self._damping[model.starts[failed]] *= _DAMPING_RISE
+            self._damping[model.starts[failed]] *= self.schedule.damping_rise
             radius = _TRUST_SHRINK * np.abs(step).max(axis=1, keepdims=True)
             model = model.within(radius).take(failed)
 

@@ -37,7 +37,7 @@ _FEWEST_PLACES = 10  # even if fewer are asked for, or the first would be poorer
 _OPTIMISED_PER_PLACE = 0.8
 _SPARES = 2  # optimised designs verified beyond those needed, as one may fail
 _LEADERS = 3  # followed to the end, and as many again in other materials
-_AS_BUILT = replace(FOR_AN_OBJECTIVE, damping=1e-3)
+_AS_BUILT = replace(FOR_AN_OBJECTIVE, damping=1e-3, damping_rise=3)
 _FIRST_STEPS, _LAST_STEPS, _SHORTENING_STEPS = 3, 15, 7
 _SHORTENINGS = (0.35, 0.9, 0.5)  # weights of the length: for the best, the shortest, the cheapest
 _LIKE_COSTS = 1.5  # within this factor of the cheapest, the most promising design stands for it
