@@ -67,7 +67,7 @@ def _lens(
 def _histograms(assembly: Assembly, trials: Trials) -> tuple[AsBuilt, ...]:
     found = []
     for check in assembly.system.requirements_as_built:
-        values = check.achieved(trials.figures) * check.unit.per_base
+        values = trials.achieved(check) * check.unit.per_base
         values = values[np.isfinite(values)].round(9)
         if values.size:
             ends = min(values.min(), values.max() - _LEAST_SPAN), values.max()

@@ -90,13 +90,6 @@ def _achieved(checks: Sequence[Requirement], figures: Figures) -> Floats:
     return np.array([check.achieved(figures) for check in checks]).T
 
 
-def _furthest_out(achieved: Floats, traced: Flags) -> Flags:
-    """The builds that would stretch a histogram furthest past anything that was traced."""
-    known = achieved[traced]
-    is_past = (achieved < known.min(axis=0)) | (achieved > known.max(axis=0))
-    return _at_the_ends(achieved) & is_past.any(axis=1)
-
-
 def _worst_nearby(predicted: Floats, traced: Flags, errors: Floats) -> Floats:
     """[build, figure]: the largest error among the traced builds with the most similar figure."""
     known = predicted[traced]
@@ -241,7 +234,6 @@ def _completed(
                 in_doubt, wanted = in_doubt & ~fails.any(axis=0), np.zeros_like(traced)
             else:
                 wanted = _near_a_quantile(system, low, high)
-                wanted |= _furthest_out(_achieved(checks, table.figures(forecast.likely)), traced)
             if may_glance and (wanted | in_doubt.any(axis=0)).mean() > _WORTH_A_GLANCE:
                 terms, may_glance = screen.glanced_terms(), False
                 continue

@@ -9,7 +9,7 @@ import numpy as np
 from cascade.analysis.evaluate import Evaluation, evaluate
 from cascade.analysis.fidelity import Fidelity
 from cascade.analysis.metric import Figure
-from cascade.analysis.requirement import Figures, passes
+from cascade.analysis.requirement import Figures, Requirement, passes
 from cascade.assembly import Assembly
 from cascade.manufacturing.alignment import aligned
 from cascade.manufacturing.knobs import knobs_of
@@ -111,6 +111,12 @@ class Trials:
     passed: Flags
     traced: Flags
     """The figures of the others are predicted."""
+
+    def achieved(self, check: Requirement) -> Floats:
+        """[build]: its worst case. A prediction goes no further out than a build that was traced."""
+        values = check.achieved(self.figures)
+        known = values[self.traced & np.isfinite(values)]
+        return values.clip(known.min(), known.max()) if known.size else values
 
 
 def draw_shares(errors: Sequence[Error], count: int, rng: np.random.Generator) -> Floats:

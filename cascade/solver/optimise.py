@@ -34,9 +34,9 @@ from cascade.solver.verify import Standing, Verified, batches, by_batch, verify_
 __all__ = ["best_as_drawn", "by_promise", "optimise", "places_for"]
 
 _FEWEST_PLACES = 10  # even if fewer are asked for, or the first would be poorer
-_OPTIMISED_PER_PLACE = 0.8
+_OPTIMISED_PER_PLACE = 0.6
 _SPARES = 2  # optimised designs verified beyond those needed, as one may fail
-_LEADERS = 3  # followed to the end, and as many again in other materials
+_LEADERS = 2  # followed to the end, with as many of the best one's variations
 _AS_BUILT = replace(FOR_AN_OBJECTIVE, damping=1e-3, damping_rise=3)
 _FIRST_STEPS, _LAST_STEPS, _SHORTENING_STEPS = 3, 15, 7
 _SHORTENINGS = (0.35, 0.9, 0.5)  # weights of the length: for the best, the shortest, the cheapest
@@ -213,7 +213,7 @@ def _as_built(pool: _Pool, places: int) -> None:
 
     leaders = _best(pool.members, _LEADERS * effort)
     others = pool.vary(leaders[0])
-    chosen = [*leaders, *others[: (_LEADERS - 1) * effort], _cheapest(pool.members)]
+    chosen = [*leaders, *others[: _LEADERS * effort], _cheapest(pool.members)]
     starts = pool.proven(list({id(each): each for each in chosen}.values()))
     proven = ranked([member for member in pool.members if member.verified])
     ends = (proven[0], min(useful(proven), key=lambda each: each.length_mm), _cheapest(proven))

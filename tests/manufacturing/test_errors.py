@@ -105,16 +105,17 @@ def test_screened_figures_are_those_of_tracing_every_build():
     fidelity = evaluate(assembly, assembly.system.requirements, PROOF).calibrated()
     errors = errors_of(assembly)
     every, screened = (
-        trials(assembly, fidelity, 4000, np.random.default_rng(0), errors).figures
+        trials(assembly, fidelity, 4000, np.random.default_rng(0), errors)
         for trials in (run_trials, screened_trials)
     )
     quantiles = [
-        np.quantile(f[system.figure("pointing_error")].max(axis=1), 0.95) for f in (every, screened)
+        np.quantile(own.figures[system.figure("pointing_error")].max(axis=1), 0.95)
+        for own in (every, screened)
     ]
     assert quantiles[0] == pytest.approx(quantiles[1], rel=1e-6)
     for check in system.requirements_as_built:
-        true, found = check.achieved(every), check.achieved(screened)
-        assert (check.met(every) == check.met(screened)).all()
+        true, found = every.achieved(check), screened.achieved(check)
+        assert (check.met(every.figures) == check.met(screened.figures)).all()
         assert true.min() <= found.min() <= found.max() <= true.max()
         assert np.ptp(found) >= 0.95 * np.ptp(true)
         assert ks_2samp(true, found).statistic < 0.05
