@@ -59,7 +59,7 @@ class Assembly:
         for at, (stage, part) in enumerate(parts_of(chain)):
             if is_made(system, stage):
                 processes[:, at], demands[:, at] = choose_process(
-                    system, stage, materials[:, at], batch, part, slope_deg
+                    system, stage, materials[:, at], batch.only(part), slope_deg[:, part]
                 )
         return cls(system, chain, materials, batch, processes, demands)
 

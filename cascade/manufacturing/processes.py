@@ -35,7 +35,7 @@ def _making(assembly: Assembly, at: int) -> Making:
     system, batch, process = assembly.system, assembly.batch, assembly.processes[:, at]
     stage, part = assembly.parts[at]
     data, span = system.process_data, batch.span_mm(part)
-    by_process = cost_factors(system, stage, assembly.materials[:, at], batch, part)
+    by_process = cost_factors(system, stage, assembly.materials[:, at], batch.only(part))
     factors = {
         name: np.nan_to_num(factor[np.arange(len(process)), process], nan=1.0)
         for name, factor in by_process.items()

@@ -145,7 +145,7 @@ def room_for(system: System, parts: Sequence[tuple[Stage, slice]], batch: Batch)
 
 
 def cost_factors(
-    system: System, stage: Stage, materials: Integers, batch: Batch, part: slice
+    system: System, stage: Stage, materials: Integers, lens: Batch
 ) -> dict[str, Floats]:
     """[design, process]: what each process charges, which is NaN for a material it cannot make."""
     lenses = [[medium for medium in media if medium] for media in stage.media_options]
@@ -160,32 +160,33 @@ def cost_factors(
     ]
 
     def where(present: Flags, name: str) -> Floats:
-        return np.where(present[:, part].any(axis=1, keepdims=True), _limit(system, name), 1.0)
+        return np.where(present.any(axis=1, keepdims=True), _limit(system, name), 1.0)
 
     return {
         "process": np.array(base)[materials],
-        "aspheric profile": where(batch.is_aspheric, "asphere_cost_factor"),
-        "toroidal surface": where(batch.is_toroidal, "toroid_cost_factor"),
+        "aspheric profile": where(lens.is_aspheric, "asphere_cost_factor"),
+        "toroidal surface": where(lens.is_toroidal, "toroid_cost_factor"),
     }
 
 
-def _demands(system: System, stage: Stage, batch: Batch, part: slice, slope_deg: Floats) -> Floats:
+def _demands(system: System, stage: Stage, lens: Batch, slope_deg: Floats) -> Floats:
     """[design, process]: the largest share of any of the process's limits that the lens takes."""
     # A positive curvature is convex on the way into the material, and concave on the way out.
     into = np.array([1 if medium else -1 for medium in stage.media_options[0]])
-    bulge = batch.curvatures[:, part] * into[:, None]
+    bulge = lens.curvatures * into[:, None]
     bulge = np.hstack(
         [bulge, -bulge[:, 1:][:, (into[:-1] > 0) & (into[1:] > 0)]]
     )  # a cemented face is both
-    span, thickness = batch.span_mm(part), batch.thickness_mm(part)
-    is_curved = curved_axes(batch)[:, part].max(axis=(1, 2))
+    whole = slice(0, len(into))
+    span, thickness = lens.span_mm(whole), lens.thickness_mm(whole)
+    is_curved = curved_axes(lens).max(axis=(1, 2))
     shapes = np.array([process.shapes for process in system.processes.values()])
     is_wrong = np.where(is_curved[:, None], shapes == "flat", shapes == "curved")
     demands: Floats = np.max(
         [
             np.outer(bulge.max(axis=(1, 2)), _limit(system, "min_convex_radius_mm")),
             np.outer(-bulge.min(axis=(1, 2)), _limit(system, "min_concave_radius_mm")),
-            slope_deg[:, part].max(axis=1)[:, None] / _limit(system, "max_slope_deg"),
+            slope_deg.max(axis=1)[:, None] / _limit(system, "max_slope_deg"),
             (span / thickness)[:, None] / _limit(system, "max_aspect_ratio"),
             span[:, None] / _limit(system, "max_diameter_mm"),
             thickness[:, None] / _limit(system, "max_thickness_mm"),
@@ -197,14 +198,14 @@ def _demands(system: System, stage: Stage, batch: Batch, part: slice, slope_deg:
 
 
 def choose_process(
-    system: System, stage: Stage, materials: Integers, batch: Batch, part: slice, slope_deg: Floats
+    system: System, stage: Stage, materials: Integers, lens: Batch, slope_deg: Floats
 ) -> tuple[Integers, Floats]:
     """For each design, the cheapest process that can make the lens, and the least demand on any.
 
     Over a demand of 1 none can, and the one that comes nearest is chosen.
     """
-    cost = math.prod(cost_factors(system, stage, materials, batch, part).values())
-    demands = np.where(np.isnan(cost), np.inf, _demands(system, stage, batch, part, slope_deg))
+    cost = math.prod(cost_factors(system, stage, materials, lens).values())
+    demands = np.where(np.isnan(cost), np.inf, _demands(system, stage, lens, slope_deg))
     least = demands.min(axis=1)
     cheapest = np.where(demands <= 1, cost, np.inf).argmin(axis=1)
     return np.where(least <= 1, cheapest, demands.argmin(axis=1)), least

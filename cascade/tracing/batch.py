@@ -166,8 +166,8 @@ class Batch:
         table[..., col.OWN_FRAME] = True
         return replace(self, table=table)
 
-    def only(self, surfaces: Flags) -> Self:
-        if surfaces.all():
+    def only(self, surfaces: Flags | slice) -> Self:
+        if isinstance(surfaces, np.ndarray) and surfaces.all():
             return self
         return replace(self, table=np.ascontiguousarray(self.table[:, surfaces]))
 
