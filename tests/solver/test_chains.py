@@ -23,6 +23,12 @@ CUSTOM = {
     "front": {"radius_mm": [15, 60]}, "back": {"radius_mm": [-8, -2], "conic": [-1.2, 0]},
 }  # fmt: skip
 NARROWED = {"vertical_divergence_deg": {"value": 2, "tolerance": 0.1}}
+QUIETLY = {
+    "seed": 0,
+    "rows": 3000,
+    "steps": 500,
+    "progress_bar": lambda _: nullcontext(lambda *_: None),
+}
 
 
 def expander(name, **keys):
@@ -133,13 +139,7 @@ def test_an_uncovered_stage_starts_from_sobol_until_its_own_model_is_trained(tmp
     before = solved(**sections)
     assert (before.meets_targets, before.candidates[0].stages[0].model) == (True, "sobol")
     assert "Sobol" in before.notes[0]
-    quiet = {
-        "seed": 0,
-        "rows": 3000,
-        "steps": 500,
-        "progress_bar": lambda _: nullcontext(lambda *_: None),
-    }
-    ((card, path),) = train_stages(cascade.load(document(**sections)), **quiet)
+    ((card, path),) = train_stages(cascade.load(document(**sections)), **QUIETLY)
     assert card.scores["vertical_divergence_deg_median_error_pct"] < 25
     after = solved(**sections)
     assert (after.meets_targets, after.candidates[0].stages[0].model) == (True, card.name)
@@ -147,7 +147,16 @@ def test_an_uncovered_stage_starts_from_sobol_until_its_own_model_is_trained(tmp
     assert other.candidates[0].stages[0].model == "sobol"
     path.write_bytes(path.read_bytes()[:999])
     assert solved(**sections).candidates[0].stages[0].model == "sobol"
-    assert train_stages(cascade.load(document()), **quiet) == []
+    assert train_stages(cascade.load(document()), **QUIETLY) == []
+
+
+def test_a_stage_before_a_plane_can_have_its_own_model(tmp_path, monkeypatch):
+    monkeypatch.setenv("CASCADE_CACHE", str(tmp_path))
+    stages = [CUSTOM, {"name": "wall", "type": "plane", "path_mm": 200}]
+    system = cascade.load(document(stages=stages, targets=NARROWED, limits={}))
+    ((card, path),) = train_stages(system, **QUIETLY | {"rows": 1000, "steps": 20})
+    assert path.is_file()
+    assert "vertical_divergence_deg_median_error_pct" in card.scores
 
 
 def test_targets_in_other_units_and_measures_are_met_in_them():
