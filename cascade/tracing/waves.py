@@ -45,6 +45,8 @@ RAYS_A_ROW = 50
 _RAYS_AT_ONCE = 200_000
 _REACH_SIGMAS = 5.0
 _PAST_THE_EDGE = 1.05
+_FAINTEST = 1e-20
+"""An amplitude under this is no light at all."""
 _MOST_BINS = 2048
 
 _LEAST_M2 = 0.98
@@ -251,6 +253,8 @@ def _landed(spectrum: Spectrum, sine: Floats, cosine: Floats) -> Field:
     start, step = spectrum.start * sine, spectrum.step * sine
     places = start[:, None] + step[:, None] * np.arange(spectrum.amplitude.shape[2])
     curvature = np.exp(1j * math.pi / WAVE * places**2 * (cosine / sine)[:, None])
+    # Each transform gains about a hundredfold, which a long chain would take past single precision.
+    curvature /= np.abs(spectrum.amplitude).max(axis=(1, 2)).clip(min=_FAINTEST)[:, None]
     amplitude = spectrum.amplitude * curvature[:, None].astype(np.complex64)
     return Field(amplitude, start, step, spectrum.bandwidth)
 

@@ -232,3 +232,27 @@ def test_a_slit_at_a_stripes_image_passes_its_share_of_the_width():
     )
     assert dense == pytest.approx(0.6, abs=0.03)
     assert quick == pytest.approx(dense, abs=0.005)
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_two_dozen_stops_in_a_row_diffract_as_an_angular_spectrum_does():
+    waist_mm, rayleigh_mm, plates = 0.5, K * 0.5**2 / 2, []
+    x_mm, step_mm = np.linspace(-60, 60, 2**15, retstep=True)
+    angles = 2 * np.pi * np.fft.fftfreq(len(x_mm), step_mm) / K
+    field = np.exp(-((x_mm / waist_mm) ** 2))
+    places_mm = rayleigh_mm * np.tan(np.linspace(0, 1.4, 25))
+    for z_mm, gap_mm in zip(places_mm[1:].tolist(), np.diff(places_mm).tolist(), strict=True):
+        half_mm = 1.4 * waist_mm * math.hypot(1, z_mm / rayleigh_mm)
+        sizes = {"thickness_mm": 1, "half_width_mm": half_mm, "half_height_mm": half_mm}
+        plates.append({"material": "N-BK7", "working_distance_mm": gap_mm} | sizes)
+        field = np.fft.ifft(np.fft.fft(field) * np.exp(-0.5j * K * angles**2 * (gap_mm + 1 / 1.5)))
+        field *= np.abs(x_mm) < half_mm
+    power = np.abs(np.fft.fftshift(np.fft.fft(field, 2**19))) ** 2
+    expected_deg = np.degrees(angles[1] / 16) * np.count_nonzero(power > power.max() / 2)
+
+    source = {"wavelength_nm": 905, "beam_diameter_mm": 2 * waist_mm}
+    targets = {"divergence_mrad": {"max": 2, "width": "1/e2"}}
+    found_deg = evaluated(source, *plates, targets=targets)["metrics"]["vertical_divergence_deg"]
+    by_rays_deg = np.degrees(waist_mm / rayleigh_mm) * math.sqrt(2 * math.log(2))
+    assert abs(expected_deg / by_rays_deg - 1) > 0.04
+    assert found_deg == pytest.approx(expected_deg, rel=0.015)
