@@ -113,7 +113,7 @@ class Trials:
     """The figures of the others are predicted."""
 
     def achieved(self, check: Requirement) -> Floats:
-        """[build]: its worst case. A prediction goes no further out than a build that was traced."""
+        """[build]: its worst case. No prediction lies further out than a traced build."""
         values = check.achieved(self.figures)
         known = values[self.traced & np.isfinite(values)]
         return values.clip(known.min(), known.max()) if known.size else values

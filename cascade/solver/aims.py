@@ -179,12 +179,6 @@ class Aim:
         readings = (residuals[:, : 1 + like.sigmas.shape[1]] + 1) / _BOOKKEEPING
         return Outlook(readings[:, 1:], readings[:, 0])
 
-    @staticmethod
-    def risk_columns(like: Outlook, first: int) -> slice:
-        """Where the risks lie, if those `residuals` begin at column `first`."""
-        margins = like.sigmas.shape[1]
-        return slice(first + 1 + margins, first + 1 + 2 * margins)
-
     def is_reached(self, outlook: Outlook) -> Flags:
         """Only a yield can be good enough."""
         has_an_end = self.as_built and not self.system.objective

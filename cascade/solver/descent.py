@@ -51,7 +51,6 @@ def descend(
         return np.hstack([_CONSTRAINT_WEIGHT * merit.residuals(trace, _SLACK_FREE), own])
 
     minimiser = merit.minimiser(residuals_of, lambda rows: np.zeros(len(rows), bool), schedule)
-    minimiser.cubes = aim.risk_columns(start, constraints)
     previous = designs.values
     for _ in minimiser.iterate():
         current = replace(designs, values=minimiser.values.copy())

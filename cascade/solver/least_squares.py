@@ -7,7 +7,7 @@ curved valleys that lenses have. Steps are measured in each variable's own scale
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, fields, replace
 from typing import Self
 
 import numpy as np
@@ -23,6 +23,7 @@ _TRUST_SHRINK = 0.3  # after a failed step, the radius is this fraction of that 
 _DAMPING_FALL = 4  # after a good step
 _GOOD_GAIN = 0.6  # a step that gains this much of the predicted gain needs no correction
 _TRIES = 2  # steps tried on one Jacobian, which costs a trace for each variable
+_GOLDEN_SECTION = (5**0.5 - 1) / 2  # its multiples spread evenly, and follow no lens's own period
 _STALLS = 3  # slow iterations in a row before a start is given up
 _ACTIVE_SET_PASSES = 6  # a cap, as the active set can cycle
 _BOUND_ROUNDING = 1e-12  # a step that is clipped by less has not met its bound
@@ -40,6 +41,8 @@ class Schedule:
     """An iteration is slow if it leaves more than this fraction of the merit function."""
     damping_rise: float = 10
     """After a failed step."""
+    most_variables: int | None = None
+    """That move in one iteration. If there are more, they take turns."""
 
 
 FOR_AN_OBJECTIVE = Schedule(iterations=25, damping=1e-4, stall_ratio=0.99)
@@ -48,6 +51,14 @@ FOR_AN_OBJECTIVE = Schedule(iterations=25, damping=1e-4, stall_ratio=0.99)
 
 def _merit(residuals: Floats) -> Floats:
     return np.square(residuals.clip(min=0)).sum(axis=1)
+
+
+def _in_turn(variables: Integers, most: int | None, iteration: int) -> Integers:
+    """Those that move in this iteration, from all along the chain."""
+    if most is None:
+        return variables
+    order = np.argsort(np.arange(len(variables)) * _GOLDEN_SECTION % 1)
+    return variables[np.sort(np.roll(order, -iteration * most)[:most])]
 
 
 @dataclass(frozen=True)
@@ -118,13 +129,12 @@ class LeastSquares:
     residuals: Floats
     schedule: Schedule
     difference_step: float = DIFFERENCE_STEP
-    cubes: slice = field(default_factory=lambda: slice(0))
-    """The residuals that are cubes of something nearly linear, whose slope is found instead."""
 
     def __post_init__(self) -> None:
         self.values, self.residuals = self.values.copy(), self.residuals.copy()
         self._low, self._high = (np.broadcast_to(end, self.values.shape) for end in self.bounds)
-        self._variables = np.flatnonzero((self._low < self._high).any(axis=0))
+        self._free: Integers = np.flatnonzero((self._low < self._high).any(axis=0))
+        self._variables = self._free
         self.is_moving = (self._low < self._high).any(axis=1)
         """[start]: clear one to stop it where it is."""
         self._damping = np.full(len(self.values), self.schedule.damping)
@@ -138,11 +148,12 @@ class LeastSquares:
         stalls = np.zeros(len(self.values), int)
         done = self.is_done(self.residuals)
         yield done
-        for _ in range(self.schedule.iterations):
+        for iteration in range(self.schedule.iterations):
             starts = np.flatnonzero(~done & self.is_moving & (stalls < _STALLS))
             if not starts.size:
                 return
             before = self.merit[starts]
+            self._variables = _in_turn(self._free, self.schedule.most_variables, iteration)
             self._descend(self._linearise(starts))
             slow = self.merit[starts] > self.schedule.stall_ratio * before
             stalls[starts] = np.where(slow, stalls[starts] + 1, 0)
@@ -175,9 +186,7 @@ class LeastSquares:
         steps = np.where(high[rows, columns] < self.difference_step, -1, 1) * self.difference_step
         points = self.values[starts[rows]]
         points[np.arange(len(rows)), self._variables[columns]] += steps * scales[rows, columns]
-        before, after = self.residuals[starts[rows]], self.residuals_at(points, starts[rows])
-        change, roots = after - before, np.cbrt(before[:, self.cubes])
-        change[:, self.cubes] = 3 * roots**2 * (np.cbrt(after[:, self.cubes]) - roots)
+        change = self.residuals_at(points, starts[rows]) - self.residuals[starts[rows]]
         change[np.abs(change) > _DISCONTINUITY] = 0
         jacobian = np.zeros((*low.shape, change.shape[1]))
         jacobian[rows, columns] = change / steps[:, None]

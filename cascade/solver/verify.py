@@ -28,7 +28,8 @@ __all__ = [
 ]
 
 _SMOOTHING_MATTERS = 0.012  # a FWHM that moves more at half the smoothing depends on the tracer
-_POLISH = Schedule(iterations=4)  # a design that the quick trace passed has not far to go
+# A design that the quick trace passed has not far to go, and each variable may cost a diffraction.
+_POLISH = Schedule(iterations=4, most_variables=20)
 _POLISH_ROUNDS = 2  # the quick trace is calibrated where a round starts, so a second can do better
 
 

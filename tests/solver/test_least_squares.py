@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from cascade.solver.least_squares import LeastSquares, Schedule
 
 
-def minimiser(residuals_of, starts, low, high):
+def minimiser(residuals_of, starts, low, high, most_variables=None):
     return LeastSquares(
         residuals_at=lambda values, _: residuals_of(values),
         scales_at=np.ones_like,
@@ -16,7 +16,7 @@ def minimiser(residuals_of, starts, low, high):
         bounds=(np.array(low, float), np.array(high, float)),
         values=starts,
         residuals=residuals_of(starts),
-        schedule=Schedule(iterations=100, stall_ratio=0.999),
+        schedule=Schedule(iterations=100, stall_ratio=0.999, most_variables=most_variables),
     )
 
 
@@ -43,3 +43,14 @@ def test_it_never_climbs_and_ends_at_the_nearest_point_within_bounds(seed):
     assert (np.diff(merits, axis=0) <= 0).all()
     assert solver.values == pytest.approx(np.tile(goal.clip(low, high), (4, 1)), abs=1e-4)
     assert (starts == given_starts).all()
+
+
+@given(st.integers(1, 30), st.integers(1, 8))
+def test_variables_that_take_turns_all_get_theirs(count, most):
+    goal = np.linspace(0.1, 0.3, count)
+    solver = minimiser(
+        lambda values: goal - values, np.zeros((1, count)), [-1] * count, [1] * count, most
+    )
+    steps = np.diff([solver.values[0].copy() for _ in solver.iterate()], axis=0)
+    assert np.count_nonzero(steps, axis=1).max() == min(count, most)
+    assert (solver.values > goal - 1e-3).all()
