@@ -1,4 +1,5 @@
-PYTHON ?= python3
+# The version in .python-version if it is installed, as the cad extra has no build for a later one.
+PYTHON ?= $(or $(shell command -v python$$(cat .python-version)),python3)
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 

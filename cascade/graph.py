@@ -1,7 +1,6 @@
 """The graph of a system's stages and their alternatives. Every path through it is a chain."""
 
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import networkx as nx
 
@@ -23,7 +22,7 @@ class Node:
         return system.slots[self.slot].options[self.option]
 
 
-StageGraph: TypeAlias = "nx.DiGraph[Node]"
+type StageGraph = nx.DiGraph[Node]
 
 SOURCE = Node(-1)
 

@@ -1,10 +1,6 @@
 """Keeping a user's text as text, in a terminal, a spreadsheet or another program's file."""
 
-from typing import TypeVar
-
 __all__ = ["one_line", "spreadsheet_cell"]
-
-Cell = TypeVar("Cell")
 
 
 def one_line(text: str) -> str:
@@ -16,7 +12,7 @@ def one_line(text: str) -> str:
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
-def spreadsheet_cell(value: Cell) -> Cell | str:
+def spreadsheet_cell[Cell](value: Cell) -> Cell | str:
     """An apostrophe stops a spreadsheet from running text, or reading it as a number or a date.
 
     Text that starts with a letter needs none, nor does a list or a mapping in JSON.

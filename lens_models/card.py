@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from importlib.resources import files
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeAlias
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,8 +16,8 @@ __all__ = [
     "encoded", "read_card", "shipped",
 ]  # fmt: skip
 
-Numbers: TypeAlias = NDArray[np.floating[Any]]
-Table: TypeAlias = Mapping[str, Numbers]
+type Numbers = NDArray[np.floating[Any]]
+type Table = Mapping[str, Numbers]
 """Named columns of equal length."""
 
 CARD_KEY = "lens_models"

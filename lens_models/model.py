@@ -29,7 +29,7 @@ class Model:
     network: nn.Module
 
     @classmethod
-    def load(cls, path: Path) -> "Model":
+    def load(cls, path: Path) -> Model:
         card = read_card(path)
         network = build(card)
         try:

@@ -36,7 +36,7 @@ class Rows:
     conditions: torch.Tensor
 
     @classmethod
-    def of(cls, card: Card, table: Table, rng: np.random.Generator, device: torch.device) -> "Rows":
+    def of(cls, card: Card, table: Table, rng: np.random.Generator, device: torch.device) -> Rows:
         x, y, c = (encoded(group, table) for group in (card.features, card.labels, card.conditions))
         x = np.hstack([x, rng.standard_normal((len(x), card.dimensions - x.shape[1]))])
         return cls(*(torch.tensor(part, dtype=torch.float32, device=device) for part in (x, y, c)))
@@ -44,7 +44,7 @@ class Rows:
     def __len__(self) -> int:
         return len(self.features)
 
-    def __getitem__(self, rows: torch.Tensor) -> "Rows":
+    def __getitem__(self, rows: torch.Tensor) -> Rows:
         return Rows(self.features[rows], self.labels[rows], self.conditions[rows])
 
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Generic, Self, TypeVar
+from typing import Self
 
 import numpy as np
 
@@ -20,7 +20,6 @@ from cascade.tracing.fields import FEW_CHANNELS, at_mid_scan, scan_fields
 
 __all__ = ["Evaluation", "evaluate"]
 
-M = TypeVar("M", bound=Modules)
 State = Conditions | None
 """A corner of the environment, or None for the modules as prescribed."""
 _STACK_DIFFRACTS = 0.06
@@ -44,7 +43,7 @@ def _corrected(figure: Figure, values: Floats, correction: Floats) -> Floats:
 
 
 @dataclass(frozen=True)
-class Evaluation(Generic[M]):
+class Evaluation[M: Modules]:
     """`evaluation[figure]` is [design, case], for any figure. Each is traced on first use.
 
     The cases run over the fidelity's conditions and lights, and within those over the metric's own.
@@ -99,7 +98,7 @@ class Evaluation(Generic[M]):
         return is_many and is_own and self.fidelity.coverage == "proof"
 
     @cached_property
-    def _surveys(self) -> list["Evaluation[M]"]:
+    def _surveys(self) -> list[Evaluation[M]]:
         """Quick traces: first of the channels that a proof takes, and then of them all in parts."""
         parts = -(-len(scan_fields(self.modules.batch, "corners", "survey")) // _FIELDS_AT_ONCE)
         fidelities = [Fidelity("corners", of_source="proof")]
@@ -158,7 +157,7 @@ class Evaluation(Generic[M]):
         """[design, axis]: the most that diffraction moves a width that the requirements read."""
         figures = [each.figure for each in self.requirements if each.figure.metric.diffracts]
         return {
-            observer: np.max([self.beam(observer, s).profiles.gap for s in self.states], axis=0)
+            observer: np.maximum.reduce([self.beam(observer, s).profiles.gap for s in self.states])
             for observer in dict.fromkeys(figure.observer for figure in figures)
         }
 
@@ -201,5 +200,7 @@ class Evaluation(Generic[M]):
         return corrections
 
 
-def evaluate(modules: M, requirements: Sequence[Requirement], fidelity: Fidelity) -> Evaluation[M]:
+def evaluate[M: Modules](
+    modules: M, requirements: Sequence[Requirement], fidelity: Fidelity
+) -> Evaluation[M]:
     return Evaluation(modules, tuple(requirements), fidelity)

@@ -32,7 +32,7 @@ class Modules(Protocol):
         """The extremes of the environment."""
 
     @property
-    def objectives(self) -> Sequence["Figure"]:
+    def objectives(self) -> Sequence[Figure]:
         """The figures that are to be made best, though nothing is required of them."""
 
     @property

@@ -22,7 +22,7 @@ __all__ = [
 
 FAULT, BAD_INPUT, MISS = 1, 2, 3
 _REDRAWS_PER_S = 4
-_open_displays: list["Progress"] = []
+_open_displays: list[Progress] = []
 """At most one, as a terminal has one cursor."""
 
 app = typer.Typer(
@@ -53,7 +53,7 @@ def say(message: str) -> None:
     sys.stderr.write("".join(f"{one_line(line)}\n" for line in message.split("\n")))
 
 
-def _display(*, is_steady: bool) -> "Progress":
+def _display(*, is_steady: bool) -> Progress:
     from rich import progress
     from rich.console import Console
 

@@ -26,7 +26,7 @@ def _check_out(out: Path | None, force: bool) -> None:
         check_free(out, force=force)
 
 
-def _deliver(result: "Result", as_json: bool, out: Path | None, force: bool) -> None:
+def _deliver(result: Result, as_json: bool, out: Path | None, force: bool) -> None:
     """Save first. A result that cannot be saved is still printed, so that it is not lost."""
     written = []
     try:

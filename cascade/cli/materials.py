@@ -24,7 +24,7 @@ def checked_wavelength(wavelength: float | None) -> float | None:
     return wavelength
 
 
-def library_with(catalogues: list[Path] | None) -> "Library":
+def library_with(catalogues: list[Path] | None) -> Library:
     from cascade.spec.library import Library
 
     library = Library()

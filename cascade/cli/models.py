@@ -20,10 +20,10 @@ Rows = Annotated[int | None, typer.Option(help="Lenses to trace, before the 80/2
 Names = list[str] | None
 
 
-def _counting(mapper: "Mapper", progress: Callable[[int, int], None]) -> "Mapper":
+def _counting(mapper: Mapper, progress: Callable[[int, int], None]) -> Mapper:
     """The writing that follows counts as one more part, so that the bar's clock runs on."""
 
-    def counted(trace: Callable[[int], "Columns"], parts: Sequence[int]) -> Iterator["Columns"]:
+    def counted(trace: Callable[[int], Columns], parts: Sequence[int]) -> Iterator[Columns]:
         for done, columns in enumerate(mapper(trace, parts), 1):
             progress(done, len(parts) + 1)
             yield columns

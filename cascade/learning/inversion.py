@@ -142,7 +142,7 @@ def invert(
         note, errors_pct = bench.note, bench.errors_pct
 
     count, rng = max(_DRAWN, 2 * top) if tracer else top, np.random.default_rng(seed)
-    wanted = {"branch": rng.choice([-1.0, 1.0], count)}
+    wanted = {"branch": rng.choice(np.array([-1.0, 1.0]), count)}
     wanted |= {name: np.full(count, float(value)) for name, value in values.items()}
     features = load_model(path).invert(wanted, rng)
     if tracer:

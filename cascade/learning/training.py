@@ -85,8 +85,8 @@ def score(
     for label in bench.variant.labels:
         errors = bench.errors_pct(held_out[label.name], found[label.name])
         scores |= error_scores(label.name, errors)
-    scores["untraceable_pct"] = 100 * np.isnan(errors).mean()
-    scores["out_of_range_pct"] = 100 * (1 - found["in_range"].mean())
+    scores["untraceable_pct"] = 100 * float(np.isnan(errors).mean())
+    scores["out_of_range_pct"] = 100 * (1 - float(found["in_range"].mean()))
     return {name: round(float(value), 4) for name, value in scores.items()} | {"rows": len(errors)}
 
 

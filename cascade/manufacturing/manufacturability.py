@@ -70,7 +70,8 @@ def _histograms(assembly: Assembly, trials: Trials) -> tuple[AsBuilt, ...]:
         values = trials.achieved(check) * check.unit.per_base
         values = values[np.isfinite(values)].round(9)
         if values.size:
-            ends = min(values.min(), values.max() - _LEAST_SPAN), values.max()
+            least, most = float(values.min()), float(values.max())
+            ends = min(least, most - _LEAST_SPAN), most
             counts, edges = np.histogram(values, _BINS, ends)
             failed = round(1 - float(check.met(trials.figures).mean()), 6)
             low, high = plain(edges[0]), plain(edges[-1])

@@ -79,7 +79,7 @@ def planned_builds(
     errors = _planned_errors(assembly)
     if frequencies is None or len(frequencies) != len(errors):
         frequencies = np.arange(len(errors))
-    shares = _planned_shares(frequencies.max(initial=-1) + 1)[:, frequencies]
+    shares = _planned_shares(int(frequencies.max(initial=-1)) + 1)[:, frequencies]
     return trace_builds(assembly, fidelity, errors, shares, smoothly=True, also=also)
 
 

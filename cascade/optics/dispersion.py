@@ -82,10 +82,10 @@ class Dispersion:
         terms = self.coefficients + (0.0,) * (TERMS[self.formula] - len(self.coefficients))
         try:
             return FORMULAS[self.formula](terms, wavelength_nm / 1000)
-        except (ArithmeticError, ValueError):
+        except ArithmeticError, ValueError:
             return math.nan
 
-    def lowered(self, drop: float, wavelength_nm: float) -> "Dispersion":
+    def lowered(self, drop: float, wavelength_nm: float) -> Dispersion:
         """With `drop` less index at this wavelength, and nearly the same less at the others.
 
         The term that varies least takes the change: the constant, or the resonance that lies
@@ -98,7 +98,7 @@ class Dispersion:
         if self.formula in _RESONANCES:
             at = min(range(0, len(terms) - 1, 2), key=lambda b: abs(terms[b + 1]), default=0)
 
-        def changed(by: float) -> "Dispersion":
+        def changed(by: float) -> Dispersion:
             return replace(self, coefficients=(*terms[:at], terms[at] + by, *terms[at + 1 :]))
 
         change = -drop

@@ -18,7 +18,7 @@ class Measure:
     level: float = 0.0
 
     @classmethod
-    def named(cls, name: str) -> "Measure":
+    def named(cls, name: str) -> Measure:
         """`fwhm`, `1/e2`, `d4sigma`, or a share of enclosed power such as `86.5%`."""
         if name.endswith("%"):
             return cls(name, "enclosed", float(name[:-1]) / 100)

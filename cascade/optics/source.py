@@ -95,7 +95,7 @@ class Source:
     @classmethod
     def gaussian(
         cls, wavelength_nm: float, horizontal_deg: float, vertical_deg: float, scan_deg: float = 0.0
-    ) -> "Source":
+    ) -> Source:
         """A diffraction-limited beam, from its FWHM divergences."""
         x, y = (
             Emitter(fwhm / FWHM_SIGMAS, limit_sigma_mm(wavelength_nm, fwhm / FWHM_SIGMAS))
@@ -106,7 +106,7 @@ class Source:
     @classmethod
     def received(
         cls, wavelength_nm: float, pupil_mm: float, field_deg: tuple[float, float]
-    ) -> "Source":
+    ) -> Source:
         """Each beam spreads as much as the core of the pupil's Airy pattern."""
         fwhm_deg = math.degrees(_AIRY_FWHM * 1e-6 * wavelength_nm / pupil_mm)
         disc = Emitter(fwhm_deg / FWHM_SIGMAS, pupil_mm / 4, "disc", has_fixed_size=True)
@@ -127,7 +127,7 @@ class Source:
         """It is an array `as_one`. Its emitters fill in each other's fringes, so rays serve."""
         return any(emitter.copies.count > 1 for emitter in self.emitters)
 
-    def as_one(self) -> "Source":
+    def as_one(self) -> Source:
         """With all its channels lit together."""
         x, y = (replace(e, copies=row) for e, row in zip(self.emitters, self.channels, strict=True))
         return replace(self, emitters=(x, y), channels=(Channels(), Channels()))

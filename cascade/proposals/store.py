@@ -111,17 +111,17 @@ def find_own_model(system: System, stage: Stage, material: Material | None) -> P
 
 
 @lru_cache(maxsize=64)
-def _load(path: Path, _version: int) -> "Model":
+def _load(path: Path, _version: int) -> Model:
     from lens_models.model import Model  # noqa: PLC0415 (torch loads only once a model is needed)
 
     return Model.load(path)
 
 
-def load_model(path: Path) -> "Model":
+def load_model(path: Path) -> Model:
     with _as_input_error():
         return _load(path, path.stat().st_mtime_ns if path.exists() else 0)
 
 
-def save_model(model: "Model", path: Path) -> None:
+def save_model(model: Model, path: Path) -> None:
     with atomic(path) as partial:
         partial.write_bytes(model.to_bytes())

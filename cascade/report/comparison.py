@@ -14,7 +14,7 @@ _TELLING = 0.01
 """Candidates differ in a figure if they are this share apart."""
 _MARGIN = 0.08
 """Room for the numbered rings on each side of a trade-off, as a share of its range."""
-_FRAME = (380, 250)
+_FRAME = (380, 210)
 
 
 def _most_telling(result: Result, known: dict[str, Column]) -> str:

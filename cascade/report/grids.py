@@ -7,7 +7,6 @@ from itertools import product
 from typing import Literal, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from cascade.analysis.beam import BeamAt
 from cascade.analysis.metric import Figure
@@ -43,7 +42,7 @@ class Grid:
     @classmethod
     def of(
         cls, batch: Batch, fields: Sequence[Field], values: Floats, over: Over = "scan",
-        worst: Callable[[ArrayLike], float] = np.max,
+        worst: Callable[[list[float]], float] = np.max,
     ) -> Self:  # fmt: skip
         """The worst of the `values[field]` at each place."""
         found = defaultdict(list)

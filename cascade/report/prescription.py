@@ -162,7 +162,7 @@ def prescription_tables(result: Result, candidate: Candidate) -> Iterator[Table]
     stages = [(_stage(result.system, entry), entry.surfaces) for entry in candidate.stages]
     owners, faces = [stage for stage, own in stages for _ in own], candidate.prescription
     yield _shapes(owners, candidate)
-    further = enumerate(map(_further_terms, owners, candidate.surfaces), 1)
+    further = enumerate(map(_further_terms, owners, candidate.surfaces, strict=True), 1)
     yield from _side_by_side({f"surface {at}": terms for at, terms in further})
     yield from _side_by_side(
         {

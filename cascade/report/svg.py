@@ -68,7 +68,9 @@ def _ticks(span: Span, most: float, ceiling: float) -> list[tuple[float, str]]:
 
 def _axes(chart: Chart) -> Iterator[str]:
     width, height = chart.frame
-    along, up = map(_ticks, chart.spans, np.divide(chart.frame, _TICK_PITCH), chart.ceilings)
+    along, up = map(
+        _ticks, chart.spans, np.divide(chart.frame, _TICK_PITCH), chart.ceilings, strict=True
+    )
     if chart.x_names:
         along = list(enumerate(chart.x_names))
     if not chart.y_label:

@@ -153,7 +153,8 @@ def candidates_note(result: Result) -> str:
             "the verdict and the yield cover the whole environment."
         )
     if any(
-        _BOUGHT in map(process_words, candidate.stages, candidate.manufacturability.lenses)
+        _BOUGHT
+        in map(process_words, candidate.stages, candidate.manufacturability.lenses, strict=True)
         for candidate in result.candidates
     ):
         sentences.append(_PRICED_COST if job.has_prices(system) else _UNPRICED_COST)

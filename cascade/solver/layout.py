@@ -113,7 +113,7 @@ class Plan:
     @classmethod
     def of(
         cls, request: Request, later: LaterStages, rng: np.random.Generator, *, is_bold: bool
-    ) -> "Plan":
+    ) -> Plan:
         system, beam, rows = request.system, request.beam, len(request.beam)
         chain = [ThinStage.of(system, request.stage, request.choice, rng)]
         for slot in later.slots:  # which of a slot's stages and materials will come is a guess

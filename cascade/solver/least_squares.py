@@ -133,8 +133,8 @@ class LeastSquares:
     def __post_init__(self) -> None:
         self.values, self.residuals = self.values.copy(), self.residuals.copy()
         self._low, self._high = (np.broadcast_to(end, self.values.shape) for end in self.bounds)
-        self._free: Integers = np.flatnonzero((self._low < self._high).any(axis=0))
-        self._variables = self._free
+        self._free = np.flatnonzero((self._low < self._high).any(axis=0))
+        self._variables: Integers = self._free
         self.is_moving = (self._low < self._high).any(axis=1)
         """[start]: clear one to stop it where it is."""
         self._damping = np.full(len(self.values), self.schedule.damping)

@@ -47,7 +47,7 @@ def _excesses(verified: Verified, margin: Margin = "none") -> dict[str, float]:
     excesses: dict[str, float] = {}
     for requirement in verified.design.system.requirements:
         excess = requirement.excess(verified.proof, margin, _ABSENT)
-        worst = excess.max(initial=-np.inf)
+        worst = float(excess.max(initial=-np.inf))
         excesses[requirement.key] = max(worst, excesses.get(requirement.key, -np.inf))
     return excesses
 

@@ -73,7 +73,7 @@ class _Miss:
 
 def _misses_of(refined: Refined) -> list[_Miss]:
     failed = ~refined.is_safe
-    return list(map(_Miss, refined.merit[failed], split(refined.designs.take(failed))))
+    return list(map(_Miss, refined.merit[failed], split(refined.designs.take(failed)), strict=True))
 
 
 @dataclass(frozen=True)

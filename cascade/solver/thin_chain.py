@@ -168,7 +168,7 @@ def _dispersion(system: System, stage: Stage, material: int) -> float:
 class Station:
     """The beam at one stage."""
 
-    thin: "ThinStage"
+    thin: ThinStage
     way_mm: Floats
     power_per_mm: Floats
     arriving: Rays

@@ -66,11 +66,11 @@ class Population:
     """That of its best design, with the final targets counted too, to compare it with others."""
 
     @classmethod
-    def at_source(cls, system: System) -> "Population":
+    def at_source(cls, system: System) -> Population:
         return cls(Designs.empty(system), Beam.of(system.source), np.zeros(1))
 
     @classmethod
-    def joined(cls, parts: Sequence["Population"]) -> "Population":
+    def joined(cls, parts: Sequence[Population]) -> Population:
         columns = (np.concatenate([getattr(p.beam, f.name) for p in parts]) for f in fields(Beam))
         return cls(
             Designs.joined([part.designs for part in parts]),

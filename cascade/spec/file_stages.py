@@ -69,7 +69,7 @@ class _FileOfParts:
     noted: Noted
 
     @classmethod
-    def of(cls, entry: Any, folder: Path, *, is_last: bool) -> "_FileOfParts | None":
+    def of(cls, entry: Any, folder: Path, *, is_last: bool) -> _FileOfParts | None:
         """None for any other entry. The plane on which our own file ends can only end a chain."""
         has_file = isinstance(entry, dict) and entry.get("file")
         section = salvaged(StageSection, entry) if has_file else None

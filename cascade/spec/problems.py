@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, TypeVar, get_args
+from typing import Any, get_args
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
@@ -15,7 +15,6 @@ from cascade.errors import InputError, Problem
 __all__ = ["KeyPath", "Problems", "salvaged", "sound", "suggestion"]
 
 KeyPath = tuple[str | int, ...]
-Model = TypeVar("Model", bound=BaseModel)
 
 _MOST_SHOWN, _MOST_READ = 40, 200
 _MOST_QUOTED = 60
@@ -45,7 +44,7 @@ def suggestion(word: str, known: Iterable[str]) -> str:
     return f"Choose from: {', '.join(choices.values())}"
 
 
-def sound(model: type[Model], data: Any) -> Model | None:
+def sound[Model: BaseModel](model: type[Model], data: Any) -> Model | None:
     """One part of a document, if it is valid. The check of the whole reports it otherwise."""
     try:
         return model.model_validate(data)
@@ -53,7 +52,7 @@ def sound(model: type[Model], data: Any) -> Model | None:
         return None
 
 
-def salvaged(model: type[Model], data: Any) -> Model | None:
+def salvaged[Model: BaseModel](model: type[Model], data: Any) -> Model | None:
     """The part without its invalid keys, so that a fault in one hides none in the others."""
     try:
         return model.model_validate(data)
@@ -156,7 +155,9 @@ class Problems:
             for cause in str(error).splitlines():
                 self.add(self.as_written(path), cause)
 
-    def validate(self, model: type[Model], data: Any, *path: str | int) -> Model | None:
+    def validate[Model: BaseModel](
+        self, model: type[Model], data: Any, *path: str | int
+    ) -> Model | None:
         try:
             return model.model_validate(data)
         except ValidationError as failure:

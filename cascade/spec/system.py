@@ -52,7 +52,7 @@ class System:
     goal: Goal | None = None
     """What the file asks to `maximise` or `minimise`."""
 
-    def with_value(self, key: str, value: Any) -> "System":
+    def with_value(self, key: str, value: Any) -> System:
         """The same system with one value changed, checked as its file would be.
 
         `key` is a dotted path into the system file, such as `stages.V.material`. None removes it.

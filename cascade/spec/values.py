@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Callable
-from typing import Annotated, Any, Generic, Literal, TypeVar, get_args
+from typing import Annotated, Any, Literal, get_args
 
 from pydantic import (
     AfterValidator,
@@ -26,7 +26,6 @@ __all__ = [
     "one_or_more", "same_on_both",
 ]  # fmt: skip
 
-T = TypeVar("T")
 
 _SCRIPT_SPACING = dict.fromkeys([0x200C, 0x200D, 0x3000])
 """The joiners of Persian and emoji, and the wide space of Chinese, which Python does not print."""
@@ -95,7 +94,7 @@ def _measure(value: Any) -> str:
     text = str(value)[:60].casefold().replace("²", "2").replace("σ", "sigma")
     try:
         measure = Measure.named(name_key(text).replace("^", ""))
-    except (KeyError, ValueError):
+    except KeyError, ValueError:
         raise ValueError(
             f"{value!r} is not a measure. Choose fwhm, 1/e2, d4sigma, "
             "or a share of power like 86.5%"
@@ -136,7 +135,7 @@ _Axis = Literal["vertical", "horizontal", "both"]
 AxisName = Annotated[_Axis, choice(_Axis)]
 
 
-class PerAxis(Section, Generic[T]):
+class PerAxis[T](Section):
     vertical: T | None = None
     horizontal: T | None = None
 

@@ -88,7 +88,7 @@ class CollimatorTerms(Terms):
         least = np.where(least > 0, least, _LEAST_OF_MOST * most)
         return {
             "divergence_deg": least * (most / least) ** rng.uniform(*_AIM, len(beam)),
-            "branch": rng.choice([-1.0, 1.0], len(beam)),
+            "branch": rng.choice(np.array([-1.0, 1.0]), len(beam)),
         }
 
     def prescribe(

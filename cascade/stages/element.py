@@ -6,7 +6,7 @@ from typing import ClassVar, Literal
 
 from cascade.optics.materials import Material
 from cascade.optics.surface import ASPHERIC_POWERS, FLAT, Pose, Shape, Surface
-from cascade.optics.types import Number, SurfaceAxis, Values
+from cascade.optics.types import SurfaceAxis, Values
 from cascade.stages.base import Made, Stage
 
 __all__ = ["Custom", "Fixed", "Imported", "Placed", "shape_of"]
@@ -15,7 +15,9 @@ _Side = Literal["front", "back"]
 _SIDES: tuple[_Side, _Side] = ("front", "back")
 
 
-def shape_of(prefix: str, axis: SurfaceAxis, values: Mapping[str, Number]) -> Shape[Number]:
+def shape_of[Number: Values](
+    prefix: str, axis: SurfaceAxis, values: Mapping[str, Number]
+) -> Shape[Number]:
     """One face's shape, from those parameters of its stage whose names have the prefix."""
     terms = (f"{prefix}a{power}" for power in ASPHERIC_POWERS)
     return Shape(

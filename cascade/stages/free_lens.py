@@ -89,8 +89,7 @@ class FreeLens(Placed):
         return sum(values[name] for name in self.thicknesses)
 
     def _strongest(self, values: Mapping[str, Values]) -> Floats:
-        strongest: Floats = np.max([np.abs(values[name]) for name in self.curvatures], axis=0)
-        return strongest
+        return np.maximum.reduce([np.abs(values[name]) for name in self.curvatures])
 
     def held(self, values: Columns) -> dict[str, tuple[Floats, Floats]]:
         held, weakest = {}, _WEAKEST_FACE * self._strongest(values)

@@ -79,7 +79,7 @@ class Allocation:
     most_divergence_deg: Floats
     scan_deg: Floats
 
-    def take(self, rows: Rows) -> "Allocation":
+    def take(self, rows: Rows) -> Allocation:
         return Allocation(*(values[rows] for values in vars(self).values()))
 
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 from filelock import FileLock, Timeout
 from pydantic import ValidationError
@@ -21,8 +21,6 @@ from cascade.studies.points import Figure, Outcome, Status
 from cascade.studies.provenance import UNRECORDED
 
 __all__ = ["Plan", "Row", "Store"]
-
-Stored = TypeVar("Stored", bound=Section)
 
 
 class Plan(Section):
@@ -45,7 +43,7 @@ class Row(Section):
     """The `provenance` of its design, or empty if it has none. Format 1 lacks it."""
 
 
-def _read(model: type[Stored], path: Path, advice: str) -> Stored:
+def _read[Stored: Section](model: type[Stored], path: Path, advice: str) -> Stored:
     try:
         return model.model_validate_json(path.read_bytes())
     except ValidationError as failure:

@@ -22,7 +22,7 @@ _MOST_ROWS = 30
 _MOST_REASONS = 5
 
 
-def _png(figure: "Figure") -> bytes:
+def _png(figure: Figure) -> bytes:
     stream = io.BytesIO()
     figure.savefig(stream, format="png", dpi=150)
     return stream.getvalue()

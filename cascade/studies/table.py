@@ -84,14 +84,14 @@ class Study:
         costs = scores.to_numpy(float) * -np.array(list(objectives.values()))
         return self.table.loc[scores.index[front_of(costs)]]
 
-    def feasibility_plot(self, x: str | None = None, y: str | None = None) -> "Figure":
+    def feasibility_plot(self, x: str | None = None, y: str | None = None) -> Figure:
         """Where the targets are met, over two columns. By default, the first two keys."""
         from cascade.studies.plots import feasibility  # noqa: PLC0415 (matplotlib is slow to load)
 
         rest = [key for key in (*self.keys, "status") if key not in (x, y)]
         return feasibility(self.table, self._known(x or rest.pop(0)), self._known(y or rest.pop(0)))
 
-    def trade_off_plot(self, maximise: Names = (), minimise: Names = ()) -> "Figure":
+    def trade_off_plot(self, maximise: Names = (), minimise: Names = ()) -> Figure:
         """Each pair of objectives, with the Pareto front marked. A lone one faces the first key."""
         from cascade.studies.plots import trade_off  # noqa: PLC0415
 

@@ -70,7 +70,7 @@ class Field:
     bandwidth: Floats
     """[row]: how far its own structure spreads the headings."""
 
-    def take(self, rows: Integers) -> "Field":
+    def take(self, rows: Integers) -> Field:
         return Field(self.amplitude[rows], self.start[rows], self.step[rows], self.bandwidth[rows])
 
     def reach(self, level: float) -> Floats:

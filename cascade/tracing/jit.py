@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from numba.core import config
@@ -14,7 +14,6 @@ from cascade.tracing.kernel_cache import KernelCache
 
 __all__ = ["core_count", "helper", "in_chunks", "kernel"]
 
-F = TypeVar("F", bound=Callable[..., Any])
 
 # No other fast-math flag is safe: NaN marks a failed ray, and a reordered sum would depend on where
 # its arrays lie in memory, so that one seed could give two reports.
@@ -28,14 +27,14 @@ _FEWEST_SHARED_RAYS = _CHUNK_RAYS // 8
 """With fewer, waking another thread costs more than it saves."""
 
 
-def kernel(function: F) -> F:
+def kernel[F: Callable[..., Any]](function: F) -> F:
     """Compile a serial function that Python calls, and keep its machine code on disk."""
     dispatcher: Any = numba.njit(**_OPTIONS)(function)
     dispatcher._cache = KernelCache(function)
     return cast(F, dispatcher)
 
 
-def helper(function: F) -> F:
+def helper[F: Callable[..., Any]](function: F) -> F:
     """Compile a function that only kernels call, to be written out at each call.
 
     Constant arguments then prune it. A shared copy would also be optimised differently in a first

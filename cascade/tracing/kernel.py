@@ -27,7 +27,7 @@ from cascade.tracing.block import (
     padded,
 )
 from cascade.tracing.crossing import cross, is_transposed
-from cascade.tracing.jit import F, helper, kernel
+from cascade.tracing.jit import helper, kernel
 from cascade.tracing.placements import (
     PLACEMENT_COLUMNS,
     UNMOVED,
@@ -42,7 +42,7 @@ from cascade.tracing.placements import (
 __all__ = ["leaving_rays", "trace_batch", "trace_using", "workspace"]
 
 
-def _without_reference_counts(dispatcher: F) -> F:
+def _without_reference_counts[F](dispatcher: F) -> F:
     """For a kernel that allocates nothing. Its helpers are compiled in the same way.
 
     Numba otherwise counts each view of an array with an atomic instruction, which at every surface

@@ -74,7 +74,7 @@ class Lighting:
         ratio: Floats = self.least.min(axis=-1) / self.most.max(axis=-1).clip(min=DARK)
         return ratio
 
-    def gap_to(self, other: "Lighting") -> Floats:
+    def gap_to(self, other: Lighting) -> Floats:
         """[design]: the most that the uniformity differs at any field, or the power relatively."""
         gained = (other.power - self.power) / self.power.clip(min=DARK)
         gaps = np.abs([other.uniformity - self.uniformity, gained])

@@ -173,7 +173,7 @@ def smooth_and_measure(
 ) -> None:
     """As `measure`, for a raw profile: the smoothing and the FWHM are settled together."""
     smoothed, running = np.empty(p.size), np.empty(p.size + 1)
-    fwhm = _FWHM_PER_EQUIVALENT_WIDTH * p.sum() / p.max()
+    fwhm = float(_FWHM_PER_EQUIVALENT_WIDTH * p.sum() / p.max())
     if not math.isfinite(fwhm):
         return
     for _ in range(_MOST_SMOOTHINGS):

@@ -10,7 +10,6 @@ The tracer solves the same surface without the roots: see `crossing`.
 """
 
 import math
-from typing import TypeAlias
 
 import numpy as np
 
@@ -22,7 +21,7 @@ from cascade.tracing.packing import pack
 
 __all__ = ["Terms", "flanged_sag", "polynomial", "sag", "sag_at", "terms_of"]
 
-Terms: TypeAlias = tuple[float, float, float, float, float, float, float, float, float]
+type Terms = tuple[float, float, float, float, float, float, float, float, float]
 
 _ROOT_FLOOR = 1e-12
 """Stands in for what is under the conic's root at its rim, where the slope is infinite."""

@@ -246,7 +246,7 @@ def beamlets(
     """
     across, up = source.emitters
     sigmas = [across.total_sigma_mm, up.total_sigma_mm, across.sigma_deg, up.sigma_deg]
-    parts = list(map(_split, sigmas, _counts(source, fine, split, for_area, rough)))
+    parts = list(map(_split, sigmas, _counts(source, fine, split, for_area, rough), strict=True))
     centres = np.reshape(np.meshgrid(*(part[0] for part in parts)), (4, -1))
     weights = np.reshape(np.meshgrid(*(part[1] for part in parts)), (4, -1)).prod(axis=0)
     faintest = _FAINTEST_FINE if fine else _FAINTEST_COARSE

@@ -107,13 +107,13 @@ class Spots:
     def joined(cls, parts: Sequence[Self]) -> Self:
         return replace(parts[0], packed=np.concatenate([part.packed for part in parts]))
 
-    def replaced(self, designs: Flags, other: "Spots") -> Self:
+    def replaced(self, designs: Flags, other: Spots) -> Self:
         """These spots, with the chosen designs' taken from `other`, which holds only those."""
         packed = self.packed.copy()
         packed[designs] = other.packed
         return replace(self, packed=packed)
 
-    def toward(self, other: "Spots", weight: Floats) -> Self:
+    def toward(self, other: Spots, weight: Floats) -> Self:
         """These figures, moved to the other's by `weight[design, field, axis]`, from 0 to 1."""
         moved = self.packed + weight[..., None] * (other.packed - self.packed)
         return replace(self, packed=np.where(weight[..., None] > 0, moved, self.packed))

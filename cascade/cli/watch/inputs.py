@@ -30,7 +30,7 @@ _Stamp = tuple[int, ...] | None
 def _stamp(path: Path) -> _Stamp:
     try:
         status = path.stat()
-    except (OSError, ValueError):  # the second is for a name that no file can have
+    except OSError, ValueError:  # the second is for a name that no file can have
         return None
     return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 

@@ -37,7 +37,7 @@ class Frame(NamedTuple):
     def turned(self, about_x_deg: float, about_y_deg: float, about_z_deg: float = 0.0) -> Self:
         return self._replace(axes=self.axes @ rotations(about_x_deg, about_y_deg, about_z_deg))
 
-    def posed(self, surface: Surface[float], own: "Frame") -> Surface[float]:
+    def posed(self, surface: Surface[float], own: Frame) -> Surface[float]:
         """A surface that lies in the frame `own`, as light along this one's +z meets it.
 
         Every shape is its own mirror image in x and y, so the hands of the frames do not matter.

@@ -22,7 +22,7 @@ _REPORTS = {"json": "report.json", "html": "report.html"}
 # Imported on use: matplotlib and build123d each take longer to load than a file takes to write.
 _WRITERS = {"zemax": "zemax", "step": "step", "drawing": "drawing", "csv": "csv_files"}
 FORMATS = (*_WRITERS, *_REPORTS)
-_NO_CAD = "STEP files need the cad extra: pip install build123d"
+_NO_CAD = 'STEP files need the cad extra, on Python 3.14: pip install "build123d<0.15"'
 
 log = logging.getLogger(__name__)
 

@@ -76,7 +76,7 @@ class Face:
     behind: Material | None
     place: Place
 
-    def distance_to(self, other: "Face") -> float:
+    def distance_to(self, other: Face) -> float:
         return round(math.dist(self.surface.pose.vertex_mm, other.surface.pose.vertex_mm), 9)
 
 
@@ -238,7 +238,7 @@ class Module:
         """The candidate must be fresh from a trace: its verdict is taken as it stands."""
         assembly = assembly_of(system, candidate)
         legs = Legs.of(assembly.batch)
-        places = list(map(Place.of, legs.vertices_mm[0], legs.orientations[0]))
+        places = list(map(Place.of, legs.vertices_mm[0], legs.orientations[0], strict=True))
         faces = [
             Face(at + 1, surface, assembly.media[at], places[at])
             for at, surface in enumerate(candidate.prescription)

@@ -46,7 +46,7 @@ def _draw_section(sheet: Sheet, wedge: Wedge, ways: Floats, scale: float) -> Non
 
 def _draw_entrance(sheet: Sheet, wedge: Wedge, scale: float) -> None:
     section, (base, apex) = wedge.section_mm, wedge.ends_mm[0, :, 1]
-    x, y = _FACE_X, _CENTRE_Y - scale * (section[:, 1].min() + section[:, 1].max()) / 2
+    x, y = _FACE_X, _CENTRE_Y - scale * float(section[:, 1].min() + section[:, 1].max()) / 2
     left, right = x - scale * wedge.half_height_mm, x + scale * wedge.half_height_mm
     bottom, top = y + scale * base, y + scale * apex
     sheet.outline([(left, bottom), (right, bottom), (right, top), (left, top)])

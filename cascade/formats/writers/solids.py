@@ -105,7 +105,7 @@ def solid_of(name: str, piece: Blank) -> cad.Solid:
     front, back = piece.z_mm(np.linspace(0, width, 101)[:, None], np.linspace(0, height, 101))
     if (back - front).min() <= 0:
         raise InputError(f"{name}'s faces cross, so it is not a solid")
-    low, high = front.min() - _OVERSIZE_MM, back.max() + _OVERSIZE_MM
+    low, high = float(front.min()) - _OVERSIZE_MM, float(back.max()) + _OVERSIZE_MM
     if piece.is_round:
         solid = cad.Solid.make_cylinder(width, high - low, cad.Plane((0, 0, low)))
     else:

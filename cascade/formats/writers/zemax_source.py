@@ -128,7 +128,7 @@ def _channels(source: Source) -> Launch:
     few = min(shorter, math.isqrt(_MOST_FIELDS))
     many = _MOST_FIELDS // few if shorter == few else few
     counts = (few, many) if across.count == shorter else (many, few)
-    places = product(*map(_spread_over, source.channels, counts))
+    places = product(*map(_spread_over, source.channels, counts, strict=True))
     fields = sorted(((x, y) for x, y in places), key=lambda place: math.hypot(*place))
     note = (
         f"The fields are the centres of {len(fields)} of the {source.channel_count} channels, "

@@ -1,17 +1,16 @@
 """How the optical axis turns at a mirror, or at a prism's face."""
 
 from dataclasses import dataclass
-from typing import Generic
 
 import numpy as np
 
-from cascade.optics.types import Number
+from cascade.optics.types import Values
 
 __all__ = ["Bend"]
 
 
 @dataclass(frozen=True)
-class Bend(Generic[Number]):
+class Bend[Number: Values]:
     """The turn of the frame at a surface's vertex: about x, or else about y.
 
     Each straight leg of the axis has a frame of its own, in which z is the path from the source.

@@ -1,11 +1,10 @@
 """Where a surface sits, and which way it faces."""
 
 from dataclasses import dataclass
-from typing import Generic
 
 import numpy as np
 
-from cascade.optics.types import Floats, Number, Values
+from cascade.optics.types import Floats, Values
 
 __all__ = ["Pose", "rotations"]
 
@@ -23,7 +22,7 @@ def rotations(about_x_deg: Values, about_y_deg: Values, about_z_deg: Values) -> 
 
 
 @dataclass(frozen=True)
-class Pose(Generic[Number]):
+class Pose[Number: Values]:
     """A vertex in the frame of its leg of the axis, and the turns about it.
 
     They are `tilt_x_deg` about x, then `tilt_y_deg` about the new y, then `twist_deg` about the new
@@ -37,7 +36,7 @@ class Pose(Generic[Number]):
     tilt_y_deg: Number | float = 0.0
     twist_deg: Number | float = 0.0
 
-    def advanced(self, distance_mm: Values) -> "Pose[Values]":
+    def advanced(self, distance_mm: Values) -> Pose[Values]:
         """Moved along its own axis.
 
         >>> print(Pose(10.0, tilt_x_deg=90).advanced(2).vertex_mm)
@@ -54,15 +53,15 @@ class Pose(Generic[Number]):
         )
 
     @property
-    def vertex_mm(self: "Pose[float]") -> Floats:
+    def vertex_mm(self: Pose[float]) -> Floats:
         """(x, y, z)"""
         return np.array([self.decentre_x_mm, self.decentre_y_mm, self.z_mm])
 
     @property
-    def angles_deg(self: "Pose[float]") -> tuple[float, float, float]:
+    def angles_deg(self: Pose[float]) -> tuple[float, float, float]:
         return self.tilt_x_deg, self.tilt_y_deg, self.twist_deg
 
     @property
-    def orientation(self: "Pose[float]") -> Floats:
+    def orientation(self: Pose[float]) -> Floats:
         """The matrix from its own frame to its leg's."""
         return rotations(*self.angles_deg)

@@ -3,9 +3,8 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Generic, TypeVar
 
-from cascade.optics.types import Number, SurfaceAxis
+from cascade.optics.types import SurfaceAxis, Values
 
 __all__ = ["ASPHERIC_POWERS", "FLAT", "Shape", "by_power"]
 
@@ -15,10 +14,8 @@ FLAT = math.inf
 ASPHERIC_POWERS = range(4, 21, 2)
 """Those of the terms A4 to A20."""
 
-_Term = TypeVar("_Term")
 
-
-def by_power(aspheric: Iterable[_Term]) -> dict[int, _Term]:
+def by_power[Term](aspheric: Iterable[Term]) -> dict[int, Term]:
     """Aspheric terms under the powers that they multiply.
 
     >>> by_power([0.002, -0.0001])
@@ -32,7 +29,7 @@ def _reversed(radius_mm: float) -> float:
 
 
 @dataclass(frozen=True)
-class Shape(Generic[Number]):
+class Shape[Number: Values]:
     """A profile along `axis`: a conic with even aspheric terms.
 
     It is revolved about z if `axis` is `both`. Otherwise it is swept across the axis, straight for
@@ -50,20 +47,20 @@ class Shape(Generic[Number]):
         return self.axis == "both"
 
     @property
-    def has_radius(self: "Shape[float]") -> bool:
+    def has_radius(self: Shape[float]) -> bool:
         return math.isfinite(self.radius_mm)
 
     @property
-    def is_swept(self: "Shape[float]") -> bool:
+    def is_swept(self: Shape[float]) -> bool:
         return math.isfinite(self.sweep_radius_mm)
 
     @property
-    def is_aspheric(self: "Shape[float]") -> bool:
+    def is_aspheric(self: Shape[float]) -> bool:
         """The profile is neither straight nor a circle."""
         return any(self.aspheric) or (self.conic != 0 and self.has_radius)
 
     @property
-    def curved_axes(self: "Shape[float]") -> tuple[bool, bool]:
+    def curved_axes(self: Shape[float]) -> tuple[bool, bool]:
         """Whether the sag changes along x, and along y."""
         along, across = self.has_radius or any(self.aspheric), self.is_swept
         if self.is_revolved:
@@ -71,15 +68,15 @@ class Shape(Generic[Number]):
         return (along, across) if self.axis == "horizontal" else (across, along)
 
     @property
-    def is_flat(self: "Shape[float]") -> bool:
+    def is_flat(self: Shape[float]) -> bool:
         return not any(self.curved_axes)
 
     @property
-    def has_direction(self: "Shape[float]") -> bool:
+    def has_direction(self: Shape[float]) -> bool:
         """Whether a turn about z changes it."""
         return not (self.is_revolved or self.is_flat)
 
-    def flipped(self: "Shape[float]") -> "Shape[float]":
+    def flipped(self: Shape[float]) -> Shape[float]:
         """As light from the other side meets it."""
         return replace(
             self,
@@ -88,7 +85,7 @@ class Shape(Generic[Number]):
             sweep_radius_mm=_reversed(self.sweep_radius_mm),
         )
 
-    def turned(self) -> "Shape[Number]":
+    def turned(self) -> Shape[Number]:
         """After a quarter turn about z."""
         if self.is_revolved:
             return self

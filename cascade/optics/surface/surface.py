@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass, field, replace
-from typing import Generic
 
 import numpy as np
 
@@ -11,13 +10,13 @@ from cascade.optics.surface.bend import Bend
 from cascade.optics.surface.interaction import Interaction, Reflection, Refraction
 from cascade.optics.surface.pose import Pose
 from cascade.optics.surface.shape import Shape
-from cascade.optics.types import Number, Values
+from cascade.optics.types import Values
 
 __all__ = ["Surface"]
 
 
 @dataclass(frozen=True)
-class Surface(Generic[Number]):
+class Surface[Number: Values]:
     """By default it is flat, leads into air, and takes its aperture from the beam.
 
     >>> front = Surface(Pose(5.0), Shape("vertical", 12.0), Aperture(4.0, 2.0), Refraction(1.5))
@@ -43,7 +42,7 @@ class Surface(Generic[Number]):
         return (0.0, 0.0)
 
     @property
-    def swing_deg(self: "Surface[float]") -> tuple[float, float]:
+    def swing_deg(self: Surface[float]) -> tuple[float, float]:
         """How far it turns either way to give that scan.
 
         In the plane of its fold, the beam turns twice as far as the mirror. Across it, a turn t
@@ -59,15 +58,15 @@ class Surface(Generic[Number]):
         across, up = self.scan_deg
         return swing(across, self.bend.about_x_deg), swing(up, self.bend.about_y_deg)
 
-    def into(self: "Surface[Values]", index: Values) -> "Surface[Values]":
+    def into(self: Surface[Values], index: Values) -> Surface[Values]:
         """With a medium of that index behind it."""
         return replace(self, interaction=replace(self.interaction, index_after=index))
 
-    def turned(self) -> "Surface[Number]":
+    def turned(self) -> Surface[Number]:
         """After a quarter turn about its own axis."""
         return replace(self, shape=self.shape.turned(), aperture=self.aperture.turned())
 
-    def nearest_clear(self: "Surface[float]", x_mm: Values, y_mm: Values) -> tuple[Values, Values]:
+    def nearest_clear(self: Surface[float], x_mm: Values, y_mm: Values) -> tuple[Values, Values]:
         """A point of the clear aperture that is as high as the flange is at (x, y)."""
         width, height = self.aperture.halves_mm
         if self.shape.is_revolved:

@@ -43,7 +43,7 @@ class Catalogue:
         """How many parts were the same lens as another."""
         return len({alias for part in self.parts for alias in part.aliases})
 
-    def usable_under(self, conditions: Sequence[tuple[float, float]]) -> "Catalogue":
+    def usable_under(self, conditions: Sequence[tuple[float, float]]) -> Catalogue:
         """Without the parts whose glass has no index at some (temperature, wavelength)."""
         reasons: dict[int, str] = {}
         for glass in {id(glass): glass for part in self.parts for glass in part.glasses}.values():
