@@ -176,7 +176,7 @@ def test_a_bad_choice_writes_nothing(choice, message, tmp_path):
 
 def test_without_the_cad_extra_step_says_what_to_install(tmp_path, monkeypatch):
     monkeypatch.setattr(bundle, "find_spec", lambda name: None)
-    with pytest.raises(cascade.InputError, match=r"pip install build123d"):
+    with pytest.raises(cascade.InputError, match=r"pip install .build123d"):
         export_files(module("aspheres"), tmp_path, "step")
     ends = {path.suffix for path in export_files(module("aspheres"), tmp_path)}
     assert ends == {".zmx", ".agf", ".pdf", ".csv"}
