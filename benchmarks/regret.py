@@ -14,6 +14,7 @@ Arguments name the systems, if not all are wanted.
 import sys
 
 import numpy as np
+from joblib import Parallel, delayed
 
 import cascade
 from cascade.analysis.evaluate import evaluate
@@ -43,25 +44,32 @@ def figures(result):
     return plain, plain - DRAWBACK_YIELD * drawbacks_of(result.system, result.candidates[0])
 
 
+def runs_of(path):
+    """[seed, figure], and the figures of the long run."""
+    system = cascade.load(path)
+    runs = np.array([figures(solve(system, 10, seed)) for seed in range(SEEDS)])
+    if runs[:, 0].min() >= NEARLY_ALL:
+        return path.stem, runs, runs.max(axis=0)
+    return path.stem, runs, figures(solve(system, 3, SEEDS, effort=EFFORT))
+
+
+def is_ranked_by_yield(path):
+    system = cascade.load(path)
+    return system.manufacturing.has_tolerances and not system.objective
+
+
 def main(*names):
-    paths = [*sorted((DATA / "specs").glob("*.yaml")), *sorted((ROOT / "systems").glob("*.yaml"))]
+    paths = [*sorted((ROOT / "systems").glob("*.yaml")), *sorted((DATA / "specs").glob("*.yaml"))]
+    paths = [p for p in paths if (p.stem in names or not names) and is_ranked_by_yield(p)]
+    on_every_core = Parallel(-1, return_as="generator_unordered", batch_size=1)
     regrets = []
     print(f"{'system':22} {'yield by seed':>17} {'long run':>9} {'regret':>7} {'as ranked':>10}")
-    for path in paths:
-        system = cascade.load(path)
-        if system.objective or not system.manufacturing.has_tolerances:
-            continue
-        if names and path.stem not in names:
-            continue
-        runs = np.array([figures(solve(system, 10, seed)) for seed in range(SEEDS)])
-        longer = runs.max(axis=0)
-        if runs[:, 0].min() < NEARLY_ALL:
-            longer = figures(solve(system, 3, SEEDS, effort=EFFORT))
+    for name, runs, longer in on_every_core(map(delayed(runs_of), paths)):
         regrets += list(own := 100 * (np.maximum(runs.max(axis=0), longer) - runs))
         yields = " ".join(f"{100 * each:5.1f}" for each in runs[:, 0])
         worst = own.max(axis=0)
         print(
-            f"{path.stem:22} {yields} {100 * longer[0]:9.1f} {worst[0]:7.1f} {worst[1]:10.1f}",
+            f"{name:22} {yields} {100 * longer[0]:9.1f} {worst[0]:7.1f} {worst[1]:10.1f}",
             flush=True,
         )
     for label, share in (("median", 0.5), ("90th percentile", 0.9), ("worst", 1)):

@@ -59,8 +59,7 @@ def test_a_laser_beam_is_launched_collimated_from_its_waist_and_focuses_on_the_p
     zmx, _ = export_files(result, tmp_path, "zemax")
     assert float(zemax_rows(zmx, 1)[1]["DISZ"][0]) == 110
     assert header(zmx, "ENPD") == [3]
-    optic = load_zemax_file(str(zmx))
-    optic.updater.set_index(1.5, 2)
+    optic = load_zemax_file(str(zmx), agf_dirs=tmp_path)
     rays = optic.trace_generic(0.0, 0.0, 0.0, 1.0, 1.064)
     assert (rays.y[0], rays.M[0]) == pytest.approx((0, -1.5 / 100), abs=1e-3)
 

@@ -205,11 +205,9 @@ def test_file_surfaces_can_take_a_lens_from_behind_a_mirror_or_start_at_one(tmp_
 
 
 @needs_outside
-def test_a_public_file_of_two_tilted_mirrors_has_optilands_rays(tmp_path):
-    """Optiland reads the radius of rotation from PARM 2, so its copy has it there."""
-    path, copy = OUTSIDE / "toroidal_mirror.zmx", tmp_path / "copy.zmx"
-    copy.write_text(path.read_text().replace("PARM 1 1035\n  PARM 2 0", "PARM 2 1035"))
-    assert_optiland_agrees(path, copy, [2, 4], {}, 160)
+def test_a_public_file_of_two_tilted_mirrors_has_optilands_rays():
+    path = OUTSIDE / "toroidal_mirror.zmx"
+    assert_optiland_agrees(path, path, [2, 4], {}, 160)
 
 
 @pytest.mark.parametrize(

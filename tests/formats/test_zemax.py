@@ -31,12 +31,12 @@ def ours(result, field=(0.0, 0.0)):
 
 def traced_by_optiland(result, folder):
     """The rays on the image of the exported file, as Optiland loads it, and that surface."""
-    zmx, agf = export_files(result, folder, "zemax")
+    zmx, _ = export_files(result, folder, "zemax")
     assert header(zmx, "WAVM")[1] == result.system.source.wavelength_nm / 1000
-    return ours_by_optiland(zmx, agf, *START)[-1]
+    return ours_by_optiland(zmx, *START)[-1]
 
 
-@pytest.mark.parametrize("kind", ["cylinders", "crossed", "tilted", "cemented"])
+@pytest.mark.parametrize("kind", ["cylinders", "toroids", "crossed", "tilted", "cemented"])
 def test_optiland_loads_the_file_and_gets_our_directions(kind, tmp_path):
     result = module(kind)
     rays, _ = traced_by_optiland(result, tmp_path)

@@ -57,13 +57,13 @@ def ours(result, field):
 @pytest.mark.parametrize("kind", MODULES)
 def test_optiland_finds_our_rays_on_every_surface_across_the_scan(kind, tmp_path):
     result = fixed(LASER, *MODULES[kind])
-    zmx, agf = export_files(result, tmp_path, "zemax")
+    zmx, _ = export_files(result, tmp_path, "zemax")
     assert header(zmx, "MNUM")[0] == len(RASTER)
     for configuration in (1, 6, 7):
-        *steps, (_, image) = ours_by_optiland(zmx, agf, *START, configuration)
+        *steps, (_, image) = ours_by_optiland(zmx, *START, configuration)
         theirs = vectors(steps)
         assert theirs == pytest.approx(ours(result, RASTER[configuration - 1]), rel=0, abs=1e-9)
-    where, way = vectors(ours_by_optiland(zmx, agf, np.zeros((3, 1)), np.c_[[0.0, 0, 1]]))[-2]
+    where, way = vectors(ours_by_optiland(zmx, np.zeros((3, 1)), np.c_[[0.0, 0, 1]]))[-2]
     if kind in ("scanner", "prisms"):  # whose central ray is the axis
         centre = np.ravel([image.geometry.cs.x, image.geometry.cs.y, image.geometry.cs.z])
         assert centre == pytest.approx((where + 10 * way).ravel())

@@ -88,11 +88,11 @@ def saved_in(zmx, configuration):
 def by_optiland(zmx, indices, position, direction):
     """The rays on each surface as Optiland loads the file, and that surface.
 
-    They start where the object's frame does. Optiland reads no .agf, so `indices` gives each
-    surface's by its number among those that are no breaks.
+    They start where the object's frame does. `indices` replaces the glass after any surface, by its
+    number among those that are no breaks.
     """
     with warnings.catch_warnings(action="ignore"):  # at a gimbal lock, any such angles do
-        optic = load_zemax_file(str(zmx))
+        optic = load_zemax_file(str(zmx), agf_dirs=zmx.parent)
     for at, index in indices.items():
         optic.surfaces[at].material_post = IdealMaterial(index)
     ones = np.ones(position.shape[1])
@@ -110,11 +110,8 @@ def vectors(steps):
     return np.array([[[r.x, r.y, r.z], [r.L, r.M, r.N]] for r, _ in steps])
 
 
-def ours_by_optiland(zmx, agf, position, direction, configuration=1):
-    """`by_optiland` for an exported file, without the stop that stands for a source."""
-    rows = [row for row in rows_of(zmx, 1) if row["TYPE"] != ["COORDBRK"]]
-    glasses = _indices(zmx, agf)
-    names = {at: row.get("GLAS", [""])[0] for at, row in enumerate(rows)}
-    indices = {at: glasses[name] for at, name in names.items() if name in glasses}
-    steps = list(by_optiland(saved_in(zmx, configuration), indices, position, direction))
+def ours_by_optiland(zmx, position, direction, configuration=1):
+    """`by_optiland` for an exported file and its .agf, less the stop that stands for a source."""
+    rows = rows_of(zmx, 1)
+    steps = list(by_optiland(saved_in(zmx, configuration), {}, position, direction))
     return steps[rows[0]["DISZ"] == ["INFINITY"] :]
