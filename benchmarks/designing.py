@@ -1,7 +1,8 @@
 """Warm times of `cascade.design` for ten candidates, each as a multiple of the first row's.
 
 The argument is `lidar`, `stages` or `examples`. Each time is the median of three runs after one to
-warm up, or else the second run's if that takes over two seconds.
+warm up, or else the second run's if that takes over two seconds. A first run of over 15 s is not
+repeated, so design the examples once beforehand to compile every kernel.
 """
 
 import statistics
@@ -26,8 +27,8 @@ def seconds(work):
         started = time.perf_counter()
         work()
         times.append(time.perf_counter() - started)
-        if len(times) == 2 and times[1] > 2:
-            break
+        if times[-1] > (15 if len(times) == 1 else 2):
+            return times[-1]
     return statistics.median(times[1:])
 
 

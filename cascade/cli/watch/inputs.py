@@ -1,23 +1,20 @@
 """The files that a design is made from, and whether they have been saved since."""
 
-import glob
 import os
 import threading
 import time
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
-from itertools import islice
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self
 
 from cascade.errors import InputError
 from cascade.spec.document import read_document
-from cascade.spec.stock.catalogue import MOST_FILES
+from cascade.spec.stock.catalogue import readable_files
 
 __all__ = ["Inputs"]
 
 _FILE_KEYS = ("catalogues", "file", "from", "model", "process_file")
-_STOCK_SUFFIXES = (".zmx", ".csv", ".tsv", ".txt")
 _LOOK_EVERY_S = 0.1
 _REST_PER_LOOK = 10
 """A look at thousands of stock files is slow, and must leave the solver most of the time."""
@@ -45,17 +42,6 @@ def _named(value: Any, key: str = "") -> Iterator[tuple[str, str]]:
             yield from _named(item, key)
     elif isinstance(value, str) and key in _FILE_KEYS and "\0" not in value:
         yield key, value
-
-
-def _stock_files(source: str, folder: Path) -> Iterator[Path]:
-    """What a stock stage's file, folder or pattern stands for now."""
-    source = os.path.expanduser(source)  # noqa: PTH111 (Path.expanduser raises for ~lens.zmx)
-    patterns = (each + end for each in {source, glob.escape(source)} for end in ("", "/**"))
-    for pattern in patterns:
-        found = glob.iglob(pattern, root_dir=folder, recursive=True)  # noqa: PTH207 (Path.glob takes no absolute pattern)
-        for name in islice(found, MOST_FILES):
-            if name.lower().endswith(_STOCK_SUFFIXES):
-                yield folder / name
 
 
 class Inputs:
@@ -88,7 +74,8 @@ class Inputs:
             if key != "from":
                 paths.append(folder / name)
             elif name:
-                paths += _stock_files(name, folder)
+                with suppress(InputError):  # no file matches yet
+                    paths += readable_files(name, folder)
         return {path: _stamp(path) for path in paths}
 
     def have_changed(self, ignored: Collection[Path] = ()) -> bool:

@@ -5,6 +5,7 @@ import os
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,9 +20,9 @@ from cascade.spec.stock.duplicates import is_mounted, merged
 from cascade.spec.stock.lens_files import Prescription, read_lens_files
 from cascade.spec.stock.standard import STANDARD, standard_parts
 
-__all__ = ["MOST_FILES", "Catalogue", "Skipped", "open_catalogue"]
+__all__ = ["Catalogue", "Skipped", "open_catalogue", "readable_files"]
 
-MOST_FILES = 100_000
+_MOST_FILES = 100_000
 _TABLES = (".csv", ".tsv", ".txt")
 _WORKBOOKS = (".xlsx", ".xls", ".ods")
 _MOST_NAMED, _LONGEST_NAME = 3, 200
@@ -90,6 +91,13 @@ def _files(source: str, folder: Path) -> Iterator[tuple[str, bool]]:
     for match in sorted(os.path.normpath(folder / each) for each in matches):
         for file in _files_in(match) if os.path.isdir(match) else [match]:  # noqa: PTH112
             yield file, False
+
+
+def readable_files(source: str, folder: Path) -> Iterator[Path]:
+    """The lenses and tables that a source stands for now."""
+    for path, _ in islice(_files(source, folder), _MOST_FILES):
+        if path.lower().endswith((".zmx", *_TABLES)):
+            yield Path(path)
 
 
 def _as_name(text: str) -> str:
@@ -229,8 +237,8 @@ def open_catalogue(
             continue
         for path, is_named in _files(source, folder):
             reader.is_named[path] = is_named or reader.is_named.get(path, False)
-            if len(reader.is_named) > MOST_FILES:
-                raise InputError(f"{source} holds over {MOST_FILES:,} files. Name a subfolder")
+            if len(reader.is_named) > _MOST_FILES:
+                raise InputError(f"{source} holds over {_MOST_FILES:,} files. Name a subfolder")
     lenses, tables = [], []
     for path in reader.is_named:
         suffix = path[path.rfind(".") :].lower()
