@@ -1,36 +1,21 @@
 """A response surface: how a design's figures follow its errors, fitted to traced builds."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
 from typing import Self
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from cascade.assembly import Assembly
 from cascade.manufacturing.alignment import signals
 from cascade.manufacturing.perturbations import Error, built
 from cascade.optics.types import Floats
 
-__all__ = ["Basis", "combine", "fit", "leading_mixes", "one_blas_thread"]
+__all__ = ["Basis", "combine", "fit", "leading_mixes"]
 
 _RIDGE = 1e-6
 """Keeps the fit solvable when two terms are the same, or one is nil."""
 _MOST_LEVERAGE = 0.98
-
-
-@cache
-def _libraries() -> ThreadpoolController:
-    return ThreadpoolController()
-
-
-@contextmanager
-def one_blas_thread() -> Iterator[None]:
-    """For work that fits and traces in turn: BLAS's others would spin on the tracer's cores."""
-    with _libraries().limit(limits=1, user_api="blas"):
-        yield
 
 
 def combine(rows: Floats, weights: Floats) -> Floats:

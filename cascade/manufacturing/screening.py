@@ -13,9 +13,10 @@ from cascade.analysis.fidelity import Fidelity
 from cascade.analysis.metric import Figure
 from cascade.analysis.requirement import Figures, Requirement, passes
 from cascade.assembly import Assembly
+from cascade.manufacturing.blas import one_blas_thread
 from cascade.manufacturing.glances import glanced_terms, is_worth_a_glance
 from cascade.manufacturing.perturbations import Error
-from cascade.manufacturing.response import Basis, combine, fit, one_blas_thread
+from cascade.manufacturing.response import Basis, combine, fit
 from cascade.manufacturing.trials import (
     POINTING_QUANTILE,
     Trials,

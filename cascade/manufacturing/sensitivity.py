@@ -5,7 +5,8 @@ import numpy as np
 from cascade.analysis.fidelity import Fidelity
 from cascade.analysis.requirement import Figures
 from cascade.assembly import Assembly
-from cascade.manufacturing.response import Basis, combine, fit, one_blas_thread
+from cascade.manufacturing.blas import one_blas_thread
+from cascade.manufacturing.response import Basis, combine, fit
 from cascade.manufacturing.screening import screened_verdicts
 from cascade.manufacturing.trials import Trials, trace_builds
 from cascade.optics.types import Flags, Floats
