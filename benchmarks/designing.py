@@ -19,17 +19,21 @@ from cascade.manufacturing.trials import run_trials
 from tests.conftest import DATA, LIDAR, ROOT, document
 
 NO_YIELD = {"manufacturing": {"grade": "none"}}
+NOT_REPEATED_S, REPEATED_ONCE_S = 15, 2
+
+
+def once(work):
+    started = time.perf_counter()
+    work()
+    return time.perf_counter() - started
 
 
 def seconds(work):
-    times = []
-    for _ in range(4):
-        started = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - started)
-        if times[-1] > (15 if len(times) == 1 else 2):
-            return times[-1]
-    return statistics.median(times[1:])
+    if (first := once(work)) > NOT_REPEATED_S:
+        return first
+    if (second := once(work)) > REPEATED_ONCE_S:
+        return second
+    return statistics.median([second, once(work), once(work)])
 
 
 def designing(path, top=10, **sections):
