@@ -24,6 +24,7 @@ from cascade.tracing.block import (
     NORMAL_Y,
     NORMAL_Z,
     PATH,
+    PUSH,
     STEP,
     L,
     M,
@@ -36,7 +37,10 @@ from cascade.tracing.jit import helper
 from cascade.tracing.placements import Placement, Vector, is_turned, turn
 from cascade.tracing.sag import Terms, polynomial, terms_of
 
-__all__ = ["cross", "is_transposed"]
+__all__ = [
+    "NO_SHIFT", "cross", "form_of", "is_long", "is_quadric", "is_transposed", "landing_of",
+    "quadric_of",
+]  # fmt: skip
 
 _NEWTON_STEPS = 24
 """A ray that has not settled after so many has missed the surface."""
@@ -46,7 +50,7 @@ of curvature. The normal is taken after that step, and is as accurate.
 """
 _SHORT_TERMS = 2
 """A4 and A6, which are evaluated even when a polynomial is not `long`."""
-_NO_SHIFT = (-0.0, -0.0, -0.0)
+NO_SHIFT = (-0.0, -0.0, -0.0)
 """The compiler drops a sum with -0, but not with 0."""
 
 Landing = tuple[float, float, float, float]
@@ -66,14 +70,19 @@ def _has_terms(row: Floats, skipped: int) -> bool:
 
 
 @helper
-def _is_quadric(row: Floats) -> bool:
+def is_long(row: Floats) -> bool:
+    return _has_terms(row, _SHORT_TERMS)
+
+
+@helper
+def is_quadric(row: Floats) -> bool:
     return math.isinf(row[col.SWEEP]) and not _has_terms(row, 0)
 
 
 @helper
 def is_transposed(row: Floats) -> bool:
     """Whether rays cross it with x and y exchanged, as Newton's loops have the profile along y."""
-    return bool(row[col.SHAPE] == col.HORIZONTAL) and not _is_quadric(row)
+    return bool(row[col.SHAPE] == col.HORIZONTAL) and not is_quadric(row)
 
 
 @helper
@@ -87,7 +96,7 @@ def _enter(b: Floats, n: int, move: Placement, quadric: Vector, turned: bool) ->
         dx, dy, dz = b[L + i], b[M + i], b[N + i]
         if turned:
             x, y, z = turn(move, (x, y, z), shift)
-            dx, dy, dz = turn(move, (dx, dy, dz), _NO_SHIFT)
+            dx, dy, dz = turn(move, (dx, dy, dz), NO_SHIFT)
             b[L + i], b[M + i], b[N + i] = dx, dy, dz
         else:
             x, y, z = x + shift[0], y + shift[1], z + shift[2]
@@ -221,16 +230,16 @@ def _deflect(b: Floats, n: int, index2_gain: float, side: float) -> None:
         length2 = nx * nx + ny * ny + nz * nz
         cosine = b[L + i] * nx + b[M + i] * ny + b[N + i] * nz
         leaving = side * math.sqrt(length2 * index2_gain + cosine * cosine)
-        push = (leaving - cosine) * ((1.0 if cosine > 0.0 else math.nan) / length2)
+        b[PUSH + i] = push = (leaving - cosine) * ((1.0 if cosine > 0.0 else math.nan) / length2)
         b[L + i] += push * nx
         b[M + i] += push * ny
         b[N + i] += push * nz
 
 
 @helper
-def _landing(row: Floats, index: float, transposed: bool) -> Landing:
+def landing_of(row: Floats, index: float) -> Landing:
     width, tall = row[col.HALF_WIDTH], row[col.HALF_HEIGHT]
-    if transposed:
+    if is_transposed(row):
         width, tall = tall, width
     per_x = 1.0 / (width * width) if width > 0.0 else 0.0
     per_y = 1.0 / (tall * tall) if tall > 0.0 else 0.0
@@ -238,22 +247,34 @@ def _landing(row: Floats, index: float, transposed: bool) -> Landing:
 
 
 @helper
+def quadric_of(row: Floats) -> Vector:
+    """cx, cy and cz of the quadric that has its curvatures and its conic."""
+    c, s = 1.0 / row[col.RADIUS], 1.0 / row[col.SWEEP]
+    shape = col.VERTICAL if is_transposed(row) else row[col.SHAPE]
+    ce = c * (1.0 + row[col.CONIC])
+    return s if shape == col.VERTICAL else c, s if shape == col.HORIZONTAL else c, ce
+
+
+@helper
+def form_of(row: Floats, index: float) -> Form:
+    c, s = 1.0 / row[col.RADIUS], 1.0 / row[col.SWEEP]
+    revolved = 1.0 if row[col.SHAPE] == col.REVOLVED else 0.0
+    return c, c * (1.0 + row[col.CONIC]), s, revolved, terms_of(row), 1.0 / index
+
+
+@helper
 def cross(b: Floats, n: int, row: Floats, move: Placement, index: float) -> None:
     """Take `n` rays through a surface, from the frame `move` and a medium of that index."""
-    c, s, transposed = 1.0 / row[col.RADIUS], 1.0 / row[col.SWEEP], is_transposed(row)
-    shape = col.VERTICAL if transposed else row[col.SHAPE]
-    ce, landing = c * (1.0 + row[col.CONIC]), _landing(row, index, transposed)
-    quadric = (s if shape == col.VERTICAL else c, s if shape == col.HORIZONTAL else c, ce)
+    quadric, form, landing = quadric_of(row), form_of(row, index), landing_of(row, index)
     if is_turned(move):
         _enter(b, n, move, quadric, True)
     else:
         _enter(b, n, move, quadric, False)
-    form = (c, ce, s, 1.0 if shape == col.REVOLVED else 0.0, terms_of(row), 1.0 / index)
-    if _is_quadric(row):
+    if is_quadric(row):
         _land_on_quadric(b, n, quadric, landing)
-    elif _has_terms(row, _SHORT_TERMS):
+    elif is_long(row):
         _land_on_general(b, n, form, landing, True, True)
-    elif shape == col.REVOLVED:
+    elif row[col.SHAPE] == col.REVOLVED:
         _land_on_general(b, n, form, landing, False, False)
     else:
         _land_on_general(b, n, form, landing, True, False)

@@ -12,7 +12,7 @@ from cascade.tracing.beamlets import measure_sum, unvignetted
 from cascade.tracing.canvas import HARD_RIM, landings
 from cascade.tracing.dense import measure_counted
 from cascade.tracing.jit import helper, in_chunks, kernel
-from cascade.tracing.kernel import leaving_rays
+from cascade.tracing.kernel import leaving_beamlets, leaving_rays
 from cascade.tracing.profile import project
 from cascade.tracing.sampling import NUDGE, Beamlets, dense_rays, mirrored
 from cascade.tracing.spots import Setting, Spots, rule_of, sampled
@@ -114,7 +114,7 @@ def _by_beamlets(
     widths = np.full(edges.shape[:3], np.nan)
 
     def work(designs: slice) -> None:
-        traced = leaving_rays(batch.table[designs], launch[designs], parts.rays)
+        traced = leaving_beamlets(batch.table[designs], launch[designs], parts.rays)
         planes = (batch.z_mm[designs, -1] + spots.range_mm).repeat(len(spots.fields))
         own, out = edges[designs].reshape(len(traced), -1, 2), widths[designs]
         beam = (traced, parts.weights, parts.boxes[axis])

@@ -13,7 +13,6 @@ from cascade.optics.types import Floats
 from cascade.tracing import columns as col
 from cascade.tracing.block import (
     BLOCK,
-    DISTANCE,
     FILL,
     PATH,
     SIZE,
@@ -27,6 +26,7 @@ from cascade.tracing.block import (
     padded,
 )
 from cascade.tracing.crossing import cross, is_transposed
+from cascade.tracing.differential import follow, linearise
 from cascade.tracing.jit import helper, kernel
 from cascade.tracing.placements import (
     PLACEMENT_COLUMNS,
@@ -39,7 +39,12 @@ from cascade.tracing.placements import (
     seen_from,
 )
 
-__all__ = ["leaving_rays", "trace_batch", "trace_using", "workspace"]
+__all__ = ["leaving_beamlets", "leaving_rays", "trace_batch", "trace_using", "workspace"]
+
+_NEIGHBOURS = 4
+"""Of a beamlet's central ray: one along each of x, y and the two sines."""
+_BEAMLETS_A_BLOCK = 64
+"""With their neighbours, so many fill the first-level cache."""
 
 
 def _without_reference_counts[F](dispatcher: F) -> F:
@@ -145,9 +150,18 @@ def _is_same_beam(aim: Floats, other: Floats) -> bool:
 
 
 @helper
-def _copy(source: Floats, target: Floats) -> None:
-    for i in range(DISTANCE):
-        target[i] = source[i]
+def _copy(source: Floats, target: Floats, n: int) -> None:
+    for start in range(X, PATH + 1, BLOCK):
+        own, other = source[start:], target[start:]
+        for i in range(n):
+            other[i] = own[i]
+
+
+@helper
+def _add(source: Floats, times: float, target: Floats, n: int) -> None:
+    for i in range(n):
+        for row in range(X, FILL + 1, BLOCK):
+            target[row + i] += times * source[row + i]
 
 
 @_without_reference_counts
@@ -156,10 +170,11 @@ def trace_using(
     table: Floats, launch: Floats, rays: Floats, out: Floats, buffers: Floats, frames: Floats
 ) -> None:
     """`trace_batch` for other kernels, which bring its `workspace`."""
-    b, at_scanner = buffers[0, aligned_start(buffers[0]) :], buffers[1]
+    skipped, bundle = aligned_start(buffers[0, 0]), buffers.shape[1]
+    blocks, at_scanner, b = buffers[0], buffers[1], buffers[0, 0, skipped:]
     arriving, leaving = frames[0], frames[1]
-    surfaces, fields, count = table.shape[1], launch.shape[1], rays.shape[1]
-    unrecorded = surfaces - out.shape[2]
+    surfaces, fields, count = table.shape[1], launch.shape[1], rays.shape[1] // bundle
+    unrecorded, at_once = surfaces - out.shape[2], _BEAMLETS_A_BLOCK if bundle > 1 else BLOCK
     for design in range(table.shape[0]):
         rows = table[design]
         scanner = _scanner_of(rows)
@@ -167,33 +182,46 @@ def trace_using(
             s, field = (at, 0) if at < surfaces else (scanner, at - surfaces)
             place(rows[s], launch[design, field], is_transposed(rows[s]), arriving[at], leaving[at])
         shares_way = 0 < scanner <= unrecorded and fields > 1
-        for first in range(0, count, BLOCK):
-            n = min(BLOCK, count - first)
+        for first in range(0, count, at_once):
+            n = min(at_once, count - first)
             for field in range(fields):
                 aim, start, index, frame = launch[design, field], 0, 1.0, UNMOVED
                 if shares_way and field > 0 and _is_same_beam(aim, launch[design, field - 1]):
-                    _copy(at_scanner, b)
+                    for k in range(bundle):
+                        _copy(at_scanner[k, skipped:], blocks[k, skipped:], padded(n))
                     start = scanner
                     index, frame = rows[start - 1, col.INDEX], read(leaving[start - 1])
                 else:
-                    _launch(b, n, aim, rays, first)
+                    for k in range(bundle):
+                        _launch(blocks[k, skipped:], n, aim, rays, k * count + first)
+                    for k in range(1, bundle):
+                        _add(b, -1.0, blocks[k, skipped:], padded(n))
                 for s in range(start, surfaces):
                     if shares_way and s == scanner and start == 0:
-                        _copy(b, at_scanner)
+                        for k in range(bundle):
+                            _copy(blocks[k, skipped:], at_scanner[k, skipped:], padded(n))
                     row, at = rows[s], surfaces + field if s == scanner else s
-                    cross(b, padded(n), row, seen_from(read(arriving[at]), frame), index)
+                    move = seen_from(read(arriving[at]), frame)
+                    cross(b, padded(n), row, move, index)
+                    if bundle > 1:
+                        linearise(b, padded(n), row)
+                    for k in range(1, bundle):
+                        follow(b, blocks[k, skipped:], padded(n), move)
                     index, frame = row[col.INDEX], read(leaving[at])
-                    if s >= unrecorded:
-                        record = out[design, field, s - unrecorded]
-                        _store(b, n, record, first, _recorded(row, frame), index)
+                    if s < unrecorded:
+                        continue
+                    record, own = out[design, field, s - unrecorded], _recorded(row, frame)
+                    for k in range(bundle):
+                        if k > 0:
+                            _add(b, 1.0, blocks[k, skipped:], padded(n))
+                        _store(blocks[k, skipped:], n, record, k * count + first, own, index)
 
 
-def workspace(surfaces: int, fields: int) -> tuple[Floats, Floats]:
-    """Two blocks of rays, and each surface's frame in the legs before and behind it.
-
-    The scanner's frame for each field follows those.
+def workspace(surfaces: int, fields: int, neighbours: int = 0) -> tuple[Floats, Floats]:
+    """Two blocks for the rays and two for each neighbour, and each surface's frame in the legs
+    before and behind it. The scanner's frame for each field follows those.
     """
-    return np.empty((2, SIZE)), np.empty((2, surfaces + fields, PLACEMENT_COLUMNS))
+    return np.empty((2, 1 + neighbours, SIZE)), np.empty((2, surfaces + fields, PLACEMENT_COLUMNS))
 
 
 def trace_batch(table: Floats, launch: Floats, rays: Floats, out: Floats) -> None:
@@ -205,8 +233,14 @@ def trace_batch(table: Floats, launch: Floats, rays: Floats, out: Floats) -> Non
     trace_using(table, launch, rays, out, *workspace(table.shape[1], launch.shape[1]))
 
 
-def leaving_rays(table: Floats, launch: Floats, rays: Floats) -> Floats:
+def leaving_rays(table: Floats, launch: Floats, rays: Floats, neighbours: int = 0) -> Floats:
     """[design × field, 7, ray]: the rays as they leave the last surface."""
     traced = np.empty((*launch.shape[:2], 1, col.RAY_ROWS, rays.shape[1]))
-    trace_batch(table, launch, rays, traced)
+    space = workspace(table.shape[1], launch.shape[1], neighbours)
+    trace_using(table, launch, rays, traced, *space)
     return traced.reshape(-1, *traced.shape[3:])
+
+
+def leaving_beamlets(table: Floats, launch: Floats, rays: Floats) -> Floats:
+    """The same for the rays of `Beamlets`, of which only the central ones need be traced."""
+    return leaving_rays(table, launch, rays, _NEIGHBOURS)

@@ -13,7 +13,7 @@ from cascade.tracing.canvas import FINE_STEPS, Canvas, landings, smoothed
 from cascade.tracing.coordinates import at_observer
 from cascade.tracing.intensity import beamlet_intensities
 from cascade.tracing.jit import in_chunks
-from cascade.tracing.kernel import leaving_rays
+from cascade.tracing.kernel import leaving_beamlets, leaving_rays
 from cascade.tracing.pictures import exposure
 from cascade.tracing.pilot import Pilot
 from cascade.tracing.sampling import (
@@ -143,7 +143,7 @@ def _counted(
         places, firsts = _probes(canvas.region, _BEAMLET_PROBES)
         probed = np.empty((len(out), places.shape[1]))
         extents = np.array(canvas.region.extents, float)
-        traced = leaving_rays(table, launch[designs], parts.rays)
+        traced = leaving_beamlets(table, launch[designs], parts.rays)
         beamlet_intensities(traced, parts.weights, planes, centres, extents, places, probed)
         out[:] = np.column_stack([_extremes(probed, firsts), power])
 

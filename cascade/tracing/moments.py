@@ -11,7 +11,7 @@ from cascade.tracing import columns as col
 from cascade.tracing.batch import Batch, Field
 from cascade.tracing.beamlets import unvignetted
 from cascade.tracing.jit import in_chunks, kernel
-from cascade.tracing.kernel import leaving_rays
+from cascade.tracing.kernel import leaving_beamlets
 from cascade.tracing.profile import project
 from cascade.tracing.sampling import NUDGE, beamlets
 
@@ -78,7 +78,7 @@ def beam_moments(batch: Batch, fields: Sequence[Field], *, fine: bool) -> Moment
     sums = np.empty((len(batch), len(fields), 2, 4))
 
     def work(designs: slice) -> None:
-        traced = leaving_rays(batch.table[designs], launch[designs], parts.rays)
+        traced = leaving_beamlets(batch.table[designs], launch[designs], parts.rays)
         planes = batch.z_mm[designs, -1].repeat(len(fields))
         _add_up(traced, parts.weights, planes, sums[designs].reshape(-1, 2, 4))
 

@@ -19,7 +19,7 @@ from cascade.tracing import columns as col
 from cascade.tracing.jit import helper, kernel
 from cascade.tracing.packing import pack
 
-__all__ = ["Terms", "flanged_sag", "polynomial", "sag", "sag_at", "terms_of"]
+__all__ = ["Terms", "flanged_sag", "polynomial", "polynomial_bend", "sag", "sag_at", "terms_of"]
 
 type Terms = tuple[float, float, float, float, float, float, float, float, float]
 
@@ -50,6 +50,17 @@ def polynomial(terms: Terms, w: float, long: bool) -> tuple[float, float]:
         high = 14.0 * a14 + w * (16.0 * a16 + w * (18.0 * a18 + w * (20.0 * a20)))
         rates += w * (8.0 * a8 + w * (10.0 * a10 + w * (12.0 * a12 + w * high)))
     return w * w * (a4 + w * rest), w * (4.0 * a4 + w * rates)
+
+
+@helper
+def polynomial_bend(terms: Terms, w: float, long: bool) -> float:
+    """The derivative along u of the terms' slope over u, itself over u."""
+    a4, a6, a8, a10, a12, a14, a16, a18, a20 = terms
+    rest = 24.0 * a6
+    if long:
+        high = 168.0 * a14 + w * (224.0 * a16 + w * (288.0 * a18 + w * (360.0 * a20)))
+        rest += w * (48.0 * a8 + w * (80.0 * a10 + w * (120.0 * a12 + w * high)))
+    return 8.0 * a4 + w * rest
 
 
 @helper

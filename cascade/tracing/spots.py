@@ -17,7 +17,7 @@ from cascade.tracing.beamlets import beamlet_spots
 from cascade.tracing.dense import dense_spots
 from cascade.tracing.footprints import cuts_beamlets, passed_shares
 from cascade.tracing.jit import in_chunks
-from cascade.tracing.kernel import leaving_rays
+from cascade.tracing.kernel import leaving_beamlets, leaving_rays
 from cascade.tracing.profile import measure_profiles
 from cascade.tracing.reshaping import reshaped_coordinates
 from cascade.tracing.roll import is_rolled, unrolled
@@ -137,7 +137,7 @@ def _by_beamlets(
     packed = np.full((2, len(batch), fields, col.SPOT_COLUMNS), np.nan)
 
     def work(designs: slice) -> None:
-        traced = leaving_rays(batch.table[designs], launch[designs], parts.rays)
+        traced = leaving_beamlets(batch.table[designs], launch[designs], parts.rays)
         planes = (batch.z_mm[designs, -1] + range_mm).repeat(fields)
         for axis, rule in enumerate(rules):
             out = packed[axis, designs].reshape(-1, col.SPOT_COLUMNS)
