@@ -50,7 +50,8 @@ def _glance(builds: Assembly) -> tuple[Floats, Floats, Floats]:
     passed: Floats = np.empty((len(builds), 0))
     if builds.has_stated_apertures:
         launch = batch.launch(scan_fields(batch, "corners"))
-        passed = passed_shares(batch, launch, few_rays(batch.source))
+        last = max(part.stop for stage, part in builds.parts if stage.has_stated_aperture) - 1
+        passed = passed_shares(batch.up_to(last), launch, few_rays(batch.source))
     chief = batch.trace(np.zeros((4, 1)), exit_only=True).direction[:, 0, 0, :2, 0]
     seen = np.hstack([signals(builds), np.nan_to_num(chief)])
     return seen, np.hstack(list(_blurs(builds))), passed

@@ -125,6 +125,32 @@ def _spread_over(boxes: Floats, bins_per_unit: float, p: Floats, running: Floats
 
 
 @helper
+def _fwhm_of(boxes: Floats) -> float:
+    """They are slices at even steps of height, so their mean half width is about that at half."""
+    outmost = half = 0.0
+    for box in range(boxes.shape[0]):
+        outmost, half = max(outmost, boxes[box, 0]), half + boxes[box, 1] / boxes.shape[0]
+    return 2.0 * (outmost + half)
+
+
+@helper
+def _project_beamlets(rays: Floats, axis: int, plane_mm: float, out: Floats) -> None:
+    """As `project`. A neighbour's angle follows from its central ray's, to first order."""
+    if math.isfinite(plane_mm):
+        project(rays, axis, plane_mm, out)
+        return
+    n, cosine = out.size // 5, rays[col.L + axis]
+    project(rays, axis, plane_mm, out[:n])
+    per_cosine = np.empty(n)
+    for i in range(n):
+        per_cosine[i] = math.degrees(1.0) / math.sqrt(1.0 - cosine[i] * cosine[i])
+    for k in range(1, 5):
+        own, angles = cosine[k * n :], out[k * n :]
+        for i in range(n):
+            angles[i] = out[i] + (own[i] - cosine[i]) * per_cosine[i]
+
+
+@helper
 def measure_sum(
     mean: Floats, variance: Floats, weight: Floats, image: float, boxes: Floats, rule: Floats,
     fine: bool, spot: Floats,
@@ -137,15 +163,17 @@ def measure_sum(
     scratch, p, running = np.empty((4, weight.size)), np.empty(bins), np.empty(bins + 1)
     shaped = boxes.shape[0] > 0
     centre = moment = typical = 0.0
+    like_image = image * _fwhm_of(boxes) / _FWHM_PER_SIGMA  # the Gaussian of the same FWHM
     for i in range(weight.size):
         centre += weight[i] * mean[i] if weight[i] > 0.0 else 0.0
     for i in range(weight.size):
         if weight[i] > 0.0:
             square = (mean[i] - centre) ** 2 + variance[i]
             moment += weight[i] * square
-            typical += weight[i] * math.sqrt(square + image * image)
+            typical += weight[i] * math.sqrt(square + like_image**2)
     sigma = math.sqrt(moment + image * image)
-    fwhm = min(_FWHM_PER_SIGMA * sigma, _FWHM_PER_MEAN_OFFSET * typical) + _LEAST_FWHM
+    fwhm = _FWHM_PER_SIGMA * math.sqrt(moment + like_image**2)
+    fwhm = min(fwhm, _FWHM_PER_MEAN_OFFSET * typical) + _LEAST_FWHM
     width = 0.0
     for _ in range(_MOST_REGRIDS):
         reach = max(reach_fwhm * fwhm, _REACH_PER_WIDTH * width)
@@ -181,7 +209,7 @@ def beamlet_spots(
     fans = (sines[(3 + axis) * n : (4 + axis) * n] - sines[:n]) / NUDGE
     for row in range(traced.shape[0]):
         spot = spots[row]
-        project(traced[row], axis, planes_mm[row], values)
+        _project_beamlets(traced[row], axis, planes_mm[row], values)
         unvignetted(traced[row, col.FILL], weights, weight)
         _spread_of(values, 1 + axis if shaped else 0, variance)
         passed = centre = image = 0.0

@@ -44,15 +44,19 @@ def at_observer(pilot: Pilot, axis: int, range_mm: float) -> tuple[Floats, Float
 
 
 @helper
-def _coordinate(rays: Floats, i: int, axis: int, terms: Floats, offset: float) -> float:
-    cosine = rays[col.L + axis, i]
-    run = (terms[_PLANE] - rays[col.RAY_Z, i]) / rays[col.N, i]
-    height = rays[col.X + axis, i] + run * cosine
-    return float(
-        terms[_PER_HEIGHT] * (height - terms[_HEIGHT])
-        + terms[_PER_COSINE] * (cosine - terms[_COSINE])
-        - terms[_PER_OFFSET] * offset
-    )
+def _fill_coordinate(
+    rays: Floats, first: int, axis: int, terms: Floats, offset: float, scale: float, out: Floats
+) -> None:
+    """For the rays from `first` on. One that failed or turned back gives NaN."""
+    heights, cosines = rays[col.X + axis, first:], rays[col.L + axis, first:]
+    z, forward = rays[col.RAY_Z, first:], rays[col.N, first:]
+    plane, height, cosine = terms[_PLANE], terms[_HEIGHT], terms[_COSINE]
+    per_height, per_cosine = scale * terms[_PER_HEIGHT], scale * terms[_PER_COSINE]
+    shift = scale * terms[_PER_OFFSET] * offset
+    for k in range(out.size):
+        there = heights[k] + (plane - z[k]) / forward[k] * cosines[k]
+        value = per_height * (there - height) + per_cosine * (cosines[k] - cosine) - shift
+        out[k] = value if (forward[k] > 0.0) & (abs(value) < math.inf) else math.nan
 
 
 @kernel
@@ -66,10 +70,9 @@ def normalise(
         rays, own, next_plane, per_sine = traced[row], here[row], there[row], 1.0 / sine[row]
         for fan in range(fans):
             offset = offsets[fan * offsets.size // fans]
+            q, heading, fill = out[row, fan, 0], out[row, fan, 1], out[row, fan, 2]
+            _fill_coordinate(rays, fan * count, axis, own, offset, 1.0, q)
+            _fill_coordinate(rays, fan * count, axis, next_plane, offset, per_sine, heading)
+            squares = rays[col.FILL, fan * count :]
             for k in range(count):
-                i = fan * count + k
-                heading = _coordinate(rays, i, axis, next_plane, offset) * per_sine
-                goes_on = rays[col.N, i] > 0.0 and math.isfinite(heading)
-                out[row, fan, 0, k] = _coordinate(rays, i, axis, own, offset)
-                out[row, fan, 1, k] = heading if goes_on else math.nan
-                out[row, fan, 2, k] = math.sqrt(rays[col.FILL, i]) if goes_on else math.nan
+                fill[k] = math.nan if math.isnan(heading[k]) else math.sqrt(squares[k])

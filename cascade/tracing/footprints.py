@@ -42,15 +42,24 @@ def cuts_beamlets(batch: Batch, launch: Floats, parts: Beamlets) -> Flags:
     return is_cut.reshape(len(batch), -1).sum(axis=1) > 0
 
 
+@kernel
+def _count_passed(traced: Floats, out: Floats) -> None:
+    cover = np.empty(traced.shape[2])
+    for row in range(traced.shape[0]):
+        fill, forward = traced[row, col.FILL], traced[row, col.N]
+        for i in range(cover.size):
+            inside = min(max(0.5 + (1.0 - fill[i]) * (1.0 / _SOFT_RIM), 0.0), 1.0)
+            cover[i] = inside if forward[i] > 0.0 else 0.0
+        out[row] = cover.mean()
+
+
 def passed_shares(batch: Batch, launch: Floats, rays: Floats) -> Floats:
     """[design, field]: the share of those rays that leaves the last surface."""
     passed = np.empty(launch.shape[:2])
 
     def work(designs: slice) -> None:
         traced = leaving_rays(batch.table[designs], launch[designs], rays)
-        cover = (0.5 + (1 - traced[:, col.FILL]) / _SOFT_RIM).clip(0, 1)
-        shares = np.where(traced[:, col.N] > 0, cover, 0).mean(axis=1)
-        passed[designs] = shares.reshape(-1, launch.shape[1])
+        _count_passed(traced, passed[designs].reshape(-1))
 
     in_chunks(work, len(batch), launch.shape[1] * rays.shape[1])
     return passed

@@ -32,6 +32,8 @@ __all__ = [
 WAVE = 4 * math.pi
 """The wavelength in these units, as a Gaussian mode's two deviations multiply to λ/4π."""
 
+_PER_WAVE = 1 / WAVE
+
 Complexes = NDArray[np.complex64]
 
 _CENTRE, _HALF, _POINTS, _BANDWIDTH = range(4)
@@ -116,7 +118,9 @@ def _interpolated(amplitude: Complexes, place: float) -> complex:
     if not 0.0 <= place < amplitude.size - 1:
         return 0j
     at = int(place)
-    return complex(amplitude[at] + (place - at) * (amplitude[at + 1] - amplitude[at]))
+    low, high, part = amplitude[at], amplitude[at + 1], place - at
+    real = low.real + part * (high.real - low.real)
+    return complex(real, low.imag + part * (high.imag - low.imag))
 
 
 @kernel
@@ -126,16 +130,23 @@ def _plan(
 ) -> None:  # fmt: skip
     """Choose each row's window and number of samples. It gets none if rays serve as well."""
     fans, count = rays.shape[1], rays.shape[3]
-    size = np.empty((fans, count))
+    size, lit, brightest = np.empty((fans, count)), np.empty(count), 0.0
     for row in range(rays.shape[0]):
         spacing = 2.0 * reach[row] / (count - 1)
         sine, cosine = math.sin(gouy_phase[row]), math.cos(gouy_phase[row])
+        first, per_ray = -(reach[row] + start[row]) / step[row], spacing / step[row]
+        peak = 0.0
         for fan in range(fans):
-            field, weight = arriving[row, fan % arriving.shape[1]], math.sqrt(weights[row, fan])
+            if fan < arriving.shape[1]:  # otherwise it has the same field as the first
+                field = arriving[row, fan]
+                for k in range(count):
+                    value = _interpolated(field, first + k * per_ray)
+                    lit[k] = math.sqrt(value.real**2 + value.imag**2)
+                brightest = lit.max()
+            weight = math.sqrt(weights[row, fan])
+            peak = max(peak, weight * brightest)
             for k in range(count):
-                value = _interpolated(field, (k * spacing - reach[row] - start[row]) / step[row])
-                size[fan, k] = weight * math.sqrt(value.real**2 + value.imag**2)
-        peak = size.max()
+                size[fan, k] = weight * lit[k]
         total = centre = extent = 0.0
         is_folded, is_geometric = False, not goes_on and bandwidth[row] == 0.0
         for fan in range(fans):
@@ -158,14 +169,15 @@ def _plan(
             continue
         centre /= total
         scatter = farthest = aberration = 0.0
+        cotangent = cosine / sine
         for fan in range(fans):
             for k in range(count - 1):
                 if size[fan, k] > 0.0:
                     offset = rays[row, fan, 1, k] - centre
-                    scatter += size[fan, k] ** 2 * abs(offset) / total
+                    scatter += size[fan, k] ** 2 * abs(offset)
                     farthest = max(farthest, abs(offset))
-                    aberration = max(aberration, abs(offset - rays[row, fan, 0, k] * cosine / sine))
-        fringe = WAVE / extent
+                    aberration = max(aberration, abs(offset - rays[row, fan, 0, k] * cotangent))
+        scatter, fringe = scatter / total, WAVE / extent
         ample = max(_AMPLE_SCATTERS * scatter, _AMPLE_FRINGES * finesse * fringe)
         all_rays = farthest / (1.0 - _FADE) + _FRINGES_PAST_THE_RAYS * fringe
         half = max(_LEAST_FRINGES * finesse * fringe, min(ample, all_rays)) + bandwidth[row]
@@ -187,8 +199,8 @@ def phasor(waves: float) -> complex:
     """exp(2πi · waves) to 1e-5, by a short series and two doublings."""
     a = 0.5 * math.pi * (waves - math.floor(waves + 0.5))
     w = a * a
-    c = 1.0 - w * (1 / 2 - w * (1 / 24 - w / 720))
-    s = a * (1.0 - w * (1 / 6 - w * (1 / 120 - w / 5040)))
+    c = 1.0 - w * (1 / 2 - w * (1 / 24 - w * (1 / 720)))
+    s = a * (1.0 - w * (1 / 6 - w * (1 / 120 - w * (1 / 5040))))
     c, s = c * c - s * s, 2.0 * c * s
     return complex(c * c - s * s, 2.0 * c * s)
 
@@ -203,41 +215,44 @@ def _sample(
     for place in range(rows.size):
         row = rows[place]
         centre, half = plans[row, _CENTRE], plans[row, _HALF]
-        pitch = WAVE / (2.0 * half)
+        pitch, per_pitch, per_fade = WAVE / (2.0 * half), 2.0 * half / WAVE, 1.0 / (_FADE * half)
         first_place = -(reach[row] + start[row]) / step[row]
         per_ray = 2.0 * reach[row] / (count - 1) / step[row]
         for fan in range(rays.shape[1]):
             q, heading, fill = rays[row, fan, 0], rays[row, fan, 1], rays[row, fan, 2]
-            incident, waves = arriving[row, fan % arriving.shape[1]], 0.0
+            incident, out = arriving[row, fan % arriving.shape[1]], field[place, fan]
+            waves = total = before = 0.0
             for k in range(count // 2):  # every fan's phase is nil on its middle ray
-                turn = (q[k + 1] - q[k]) * (0.5 * (heading[k] + heading[k + 1]) - centre) / WAVE
-                waves -= turn if math.isfinite(turn) else 0.0
+                turn = (q[k + 1] - q[k]) * (0.5 * (heading[k] + heading[k + 1]) - centre)
+                waves -= turn * _PER_WAVE if math.isfinite(turn) else 0.0
             for k in range(count - 1):
                 run, slope, bend = q[k + 1] - q[k], heading[k] - centre, heading[k + 1] - heading[k]
                 if not math.isfinite(run + bend) or run == 0.0:
                     continue
-                rise = fill[k + 1] - fill[k]
-                blur = abs(rise * pitch / run) + 1e-9  # an edge covers part of one sample
-                if min(fill[k], fill[k + 1]) < 1.0 + blur and abs(run) < points * pitch:
-                    density = 1.0 / math.sqrt(abs(run))
+                rise, per_run = fill[k + 1] - fill[k], 1.0 / run
+                blur = abs(rise * pitch * per_run) + 1e-9  # an edge covers part of one sample
+                first = math.ceil(min(q[k], q[k + 1]) * per_pitch)
+                last = math.ceil(max(q[k], q[k + 1]) * per_pitch)
+                is_open = min(fill[k], fill[k + 1]) < 1.0 + blur
+                if first < last and is_open and abs(run) < points * pitch:
+                    density, per_blur = math.sqrt(abs(per_run)), 1.0 / blur
                     caustic = 0.25 if run < 0.0 else 0.0  # a quarter wave is lost at a fold
-                    first = math.ceil(min(q[k], q[k + 1]) / pitch)
-                    for j in range(first, math.ceil(max(q[k], q[k + 1]) / pitch)):
-                        part = (j * pitch - q[k]) / run
-                        cover = min(max(0.5 + (1.0 - fill[k] - part * rise) / blur, 0.0), 1.0)
-                        value = density * _interpolated(
-                            incident, first_place + (k + part) * per_ray
-                        )
-                        fade = min(max((1.0 - abs(slope + part * bend) / half) / _FADE, 0.0), 1.0)
+                    for j in range(first, last):
+                        part = (j * pitch - q[k]) * per_run
+                        cover = min(max(0.5 + (1.0 - fill[k] - part * rise) * per_blur, 0.0), 1.0)
+                        value = _interpolated(incident, first_place + (k + part) * per_ray)
+                        fade = min(max((half - abs(slope + part * bend)) * per_fade, 0.0), 1.0)
                         fade *= fade * (3.0 - 2.0 * fade)
-                        passed = (value.real**2 + value.imag**2) * cover * points
-                        power[place, fan] += passed
-                        if slope < 0.0:
-                            below[place, fan] += passed * (1.0 - fade * fade)
-                        phase = waves + part * run * (slope + 0.5 * part * bend) / WAVE - caustic
-                        turned = phasor(phase + 0.5 * j)  # half a wave a sample centres the window
-                        field[place, fan, j & (points - 1)] += cover * fade * value * turned
-                waves += run * (slope + 0.5 * bend) / WAVE
+                        passed = (value.real**2 + value.imag**2) * cover * abs(per_run)
+                        total += passed
+                        before += passed * (1.0 - fade * fade) if slope < 0.0 else 0.0
+                        phase = part * run * (slope + 0.5 * part * bend) * _PER_WAVE
+                        # Half a wave a sample centres the window.
+                        turned = value * phasor(waves + phase - caustic + 0.5 * j)
+                        size = cover * fade * density
+                        out[j & (points - 1)] += complex(size * turned.real, size * turned.imag)
+                waves += run * (slope + 0.5 * bend) * _PER_WAVE
+            power[place, fan], below[place, fan] = total * points, before * points
 
 
 def spectra(fans: Fans, arriving: Field, *, fine: bool, goes_on: bool) -> Iterator[Spectrum]:

@@ -51,8 +51,11 @@ class Legs:
     @property
     def vertices_mm(self) -> Floats:
         """[design, surface, (x, y, z)]"""
-        turned = np.einsum("dsij,dsj->dsi", self.axes[:, :-1], self.batch.table[..., _VERTEX])
-        vertices: Floats = self.origins_mm[:, :-1] + turned
+        return self.vertices_of(slice(None))
+
+    def vertices_of(self, surfaces: slice | list[int]) -> Floats:
+        axes, own = self.axes[:, :-1][:, surfaces], self.batch.table[:, surfaces][..., _VERTEX]
+        vertices: Floats = self.origins_mm[:, :-1][:, surfaces] + np.matvec(axes, own)
         return vertices
 
     @property

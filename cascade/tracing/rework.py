@@ -96,9 +96,8 @@ class Rework:
 
     def _turn_in_space(self, surfaces: Surfaces, turn_deg: Floats, datum: Datum) -> None:
         """By the rotation vector `turn_deg[design, (x, y, z)]`, given in the source's frame."""
-        vertices = self.vertices_mm
-        pivot_mm = vertices[:, [datum.surface]] if datum != AT_THE_SOURCE else 0.0
-        arms_mm = vertices[:, surfaces] - pivot_mm
+        pivot_mm = self._legs.vertices_of([datum.surface]) if datum != AT_THE_SOURCE else 0.0
+        arms_mm = self._legs.vertices_of(surfaces) - pivot_mm
         self.displace(surfaces, np.cross(np.radians(turn_deg)[:, None], arms_mm))
         handedness = np.linalg.det(self._legs.axes[0, :-1][surfaces])[:, None]
         x, y, z = (handedness * self._on_own_legs(surfaces, turn_deg[:, None])).transpose(2, 0, 1)
