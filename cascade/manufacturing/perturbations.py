@@ -19,8 +19,8 @@ from cascade.tracing.rework import AT_THE_SOURCE, Datum, Rework, Surfaces
 __all__ = ["Error", "built", "errors_of", "is_toleranced", "step_errors"]
 
 _Change = Callable[[Rework, Floats], None]
-_Changes = Iterator[tuple[str, _Change]]
-"""Each with the name of the tolerance that governs it."""
+_Changes = Iterator[tuple[str, _Change | None]]
+"""Each with the name of the tolerance that governs it. One that would change nothing is None."""
 
 _X, _Y, _Z = range(3)
 _CURE = "cure_shift_mm"
@@ -34,6 +34,12 @@ class Error:
     tolerance: str
     size: Floats
     apply: _Change
+    number: int
+    """It is the same for any designs of the chain, whichever of its other errors they lack."""
+
+
+def _if(has_effect: object, change: _Change) -> _Change | None:
+    return change if has_effect else None
 
 
 def _shift(surfaces: Surfaces, axis: int, datum: Datum | None = None) -> _Change:
@@ -69,19 +75,18 @@ def _source_changes(assembly: Assembly) -> _Changes:
 
 
 def _stage_changes(assembly: Assembly, stage: Stage, part: slice) -> _Changes:
-    """Errors that change nothing, such as sliding a cylinder along itself, are left out."""
+    """Sliding a cylinder along itself, for one, changes nothing."""
     shapes, solid = [s.shape for s in assembly.prescription], assembly.is_solid
     curved = curved_axes(assembly.batch).max(axis=0)
     has_direction = curved.max(axis=1) & np.array([not shape.is_revolved for shape in shapes])
 
     has_radius = assembly.batch.has_radius.max(axis=0)
+    has_sweep = [shape.is_swept for shape in shapes]
 
     def of_surface(s: int) -> _Changes:
         yield "form_um", lambda work, um: work.deform(s, um / 1000)
-        if has_radius[s]:
-            yield "radius_pct", lambda work, pct: work.scale_radius(s, 1 + pct / 100)
-        if shapes[s].is_swept:
-            yield "radius_pct", lambda work, pct: work.scale_sweep(s, 1 + pct / 100)
+        yield "radius_pct", _if(has_radius[s], lambda work, p: work.scale_radius(s, 1 + p / 100))
+        yield "radius_pct", _if(has_sweep[s], lambda work, p: work.scale_sweep(s, 1 + p / 100))
         if solid[s]:
             yield "index", lambda work, change: work.add_index(s, change)
 
@@ -89,11 +94,10 @@ def _stage_changes(assembly: Assembly, stage: Stage, part: slice) -> _Changes:
         face = slice(s, s + 1)
         yield "thickness_mm", _shift(slice(s, part.stop), _Z)
         for axis in (_X, _Y):
-            if curved[s, axis]:
-                yield "surface_decentre_mm", _shift(face, axis)
+            yield "surface_decentre_mm", _if(curved[s, axis], _shift(face, axis))
             yield "wedge_deg", _turn(face, axis)
-        if has_direction[s] and has_direction[part.start : s].any():
-            yield "surface_twist_deg", _turn(face, _Z)
+        is_crossed = has_direction[s] and has_direction[part.start : s].any()
+        yield "surface_twist_deg", _if(is_crossed, _turn(face, _Z))
 
     is_mirror = stage.made == "mirror"
     if is_mirror:
@@ -105,12 +109,12 @@ def _stage_changes(assembly: Assembly, stage: Stage, part: slice) -> _Changes:
                 yield from against_the_front(surface)
     moving, datum = moving_with(assembly.parts, stage.name), Datum(part.start, is_mirror)
     yield from (("tilt_deg", _turn(moving, axis, datum)) for axis in (_X, _Y))
-    if has_direction[moving].any() or (stage.is_lens and assembly.batch.bends[part].any()):
-        yield "twist_deg", _turn(moving, _Z, datum)
+    can_twist = has_direction[moving].any() or (stage.is_lens and assembly.batch.bends[part].any())
+    yield "twist_deg", _if(can_twist, _turn(moving, _Z, datum))
     yield "position_mm", _shift(moving, _Z, datum)
     for axis in (_X, _Y):
-        if curved[moving, axis].any() or not curved[part].any():  # a flat still has its aperture
-            yield "decentre_mm", _shift(moving, axis, datum)
+        matters = curved[moving, axis].any() or not curved[part].any()  # a flat has its aperture
+        yield "decentre_mm", _if(matters, _shift(moving, axis, datum))
     for knob in knobs_of(assembly):
         if knob.surfaces == part:
             yield _CURE, knob.move
@@ -127,17 +131,17 @@ def errors_of(assembly: Assembly) -> list[Error]:
         if tolerances[stage.name]:
             changes += [(stage.name, *change) for change in _stage_changes(assembly, stage, part)]
     return [
-        Error(part, name, tolerances[part][name], change)
-        for part, name, change in changes
-        if name in tolerances[part] and tolerances[part][name].any()
+        Error(part, name, tolerances[part][name], change, number)
+        for number, (part, name, change) in enumerate(changes)
+        if change and name in tolerances[part] and tolerances[part][name].any()
     ]
 
 
 def step_errors(assembly: Assembly) -> list[Error]:
     """What each knob's resolution leaves, for builds that are aligned `smoothly`."""
     return [
-        Error("", _CURE, np.full(len(assembly), step / 2), knob.move)
-        for knob in knobs_of(assembly)
+        Error("", _CURE, np.full(len(assembly), step / 2), knob.move, -1 - at)
+        for at, knob in enumerate(knobs_of(assembly))
         if (step := knob.adjustment.resolution_mm)
     ]
 

@@ -18,8 +18,8 @@ from cascade.analysis.metrics.coupling import Peaked
 from cascade.analysis.requirement import Figures
 from cascade.assembly import Assembly
 from cascade.designs import Designs
-from cascade.manufacturing.planning import planned_builds, safety_sigmas, shared_frequencies
-from cascade.optics.types import Flags, Floats, Integers, Rows
+from cascade.manufacturing.planning import Plan, plan_near, planned_builds, safety_sigmas
+from cascade.optics.types import Flags, Floats, Rows
 from cascade.solver.steering import blur, follows_blur, is_peaked, off_peak, spread
 from cascade.spec.objective import AS_BUILT_QUANTILE, BEST_COUPLING, Objective
 from cascade.spec.system import System
@@ -85,14 +85,13 @@ class Aim:
     system: System
     as_built: bool
     """Otherwise it is for the design as drawn."""
-    frequencies: Integers | None = None
+    plan: Plan | None = None
 
     def near(self, nominal: Evaluation[Assembly]) -> Self:
         """For designs that stay near these, which fewer builds can then stand for."""
         if not self.as_built:
             return self
-        found = shared_frequencies(nominal.modules, nominal.fidelity, self._figures)
-        return replace(self, frequencies=found)
+        return replace(self, plan=plan_near(nominal.modules, nominal.fidelity, self._figures))
 
     @property
     def _figures(self) -> tuple[Figure, ...]:
@@ -127,7 +126,7 @@ class Aim:
         if not self.as_built:
             badness = self._badness(nominal, objective) if objective else np.zeros(count)
             return Outlook(np.empty((count, 0)), badness)
-        builds = planned_builds(nominal.modules, nominal.fidelity, self._figures, self.frequencies)
+        builds = planned_builds(nominal.modules, nominal.fidelity, self._figures, self.plan)
         each = (
             self._badness(builds, objective).reshape(count, -1)
             if objective
