@@ -107,7 +107,7 @@ class Designs:
     @property
     def length_mm(self) -> Floats:
         """[design]: to the last optical vertex."""
-        return self.assembly().batch.z_mm[:, optical_surfaces(self.chain)].max(axis=1, initial=0)
+        return self.batch().z_mm[:, optical_surfaces(self.chain)].max(axis=1, initial=0)
 
     def with_spheres(self, at: int) -> Self:
         """With the optional aspheric terms of that stage at 0."""
@@ -155,8 +155,8 @@ class Designs:
         columns = iter(self.values.T)
         return [{p.name: next(columns) for p in stage.parameters} for stage in self.chain]
 
-    def assembly(self, *, as_drawn: bool = False) -> Assembly:
-        """The lenses, with each open aperture sized to the beam: to a micrometre, if `as_drawn`."""
+    def batch(self) -> Batch:
+        """The surfaces, with only those apertures that are stated."""
         surfaces: list[Surface[Values]] = []
         for stage, values, chosen in zip(
             self.chain, self.by_stage(), self.materials.T, strict=True
@@ -166,7 +166,11 @@ class Designs:
                 aperture = surface.aperture.overridden_by(stage.aperture)
                 pose = replace(surface.pose, z_mm=np.round(surface.pose.z_mm, _Z_DECIMALS))
                 surfaces.append(replace(surface, pose=pose, aperture=aperture))
-        batch = Batch.of(self.system.source, surfaces, len(self))
+        return Batch.of(self.system.source, surfaces, len(self))
+
+    def assembly(self, *, as_drawn: bool = False) -> Assembly:
+        """The lenses, with each open aperture sized to the beam: to a micrometre, if `as_drawn`."""
+        batch = self.batch()
         sized = self._sized(batch)
         if as_drawn:
             drawn = np.floor(sized.apertures_mm * _MICROMETRES).clip(min=1) / _MICROMETRES

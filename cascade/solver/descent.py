@@ -16,6 +16,7 @@ from cascade.solver.merit import MeritFunction, Trace
 __all__ = ["Step", "at_their_best", "descend", "on_their_peaks"]
 
 _TO_THE_PEAK = replace(FOR_AN_OBJECTIVE, iterations=10, stall_ratio=0.97)
+_ROUNDING = 1e-9
 _LEAST_MM = 1e-3  # a chain without a lens has no length
 _CONSTRAINT_WEIGHT = 4  # a requirement outweighs the objective
 _SLACK_FREE = 0.4  # the fraction of a requirement's slack that costs nothing,
@@ -51,13 +52,13 @@ def descend(
         return np.hstack([_CONSTRAINT_WEIGHT * merit.residuals(trace, _SLACK_FREE), own])
 
     minimiser = merit.minimiser(residuals_of, lambda rows: np.zeros(len(rows), bool), schedule)
-    previous = designs.values
+    previous, on_limit = designs.values, merit.residuals(merit.at_start, _SLACK_FREE) + _ROUNDING
     for _ in minimiser.iterate():
         current = replace(designs, values=minimiser.values.copy())
         outlook = aim.read(minimiser.residuals[:, constraints:], start)
-        is_allowed = merit.within(
-            minimiser.residuals / _CONSTRAINT_WEIGHT, _SLACK_ALLOWED - _SLACK_FREE
-        )
+        own = minimiser.residuals[:, :constraints] / _CONSTRAINT_WEIGHT
+        # A start that lies on a limit, as at the end of a range, is proven there and may stay.
+        is_allowed = merit.within(np.where(own > on_limit, own, 0), _SLACK_ALLOWED - _SLACK_FREE)
         minimiser.is_moving &= ~(aim.is_reached(outlook) & is_allowed & (shortening == 0))
         has_moved = (current.values != previous).any(axis=1)
         yield Step(current, outlook, has_moved & is_allowed, minimiser.is_moving)

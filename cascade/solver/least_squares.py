@@ -1,23 +1,21 @@
 """Damped least squares on inequalities, within bounds, for many starting points at once.
 
 Each start has residuals r(x) that should all be at most 0. Its merit function is the sum of
-max(r, 0)². The method is Levenberg-Marquardt with forward differences. Each step is the smallest
-that satisfies the linearised residuals, and a second-order correction keeps it in the narrow,
-curved valleys that lenses have. Steps are measured in each variable's own scale.
+max(r, 0)². The method is Levenberg-Marquardt with forward differences. Each step is the shortest
+that satisfies the linearised residuals, and is corrected once if they turn out to be curved.
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, fields, replace
-from typing import Self
+from dataclasses import dataclass
 
 import numpy as np
 
 from cascade.optics.types import Flags, Floats, Integers
+from cascade.solver.linear_model import AtPoints, LinearModel, Origins
 
-__all__ = ["DIFFERENCE_STEP", "FOR_AN_OBJECTIVE", "LeastSquares", "Schedule"]
+__all__ = ["FOR_AN_OBJECTIVE", "LeastSquares", "Schedule"]
 
-DIFFERENCE_STEP = 1e-4  # small beside the curvature, and large beside the tracer's noise
-_DISCONTINUITY = 0.5  # a residual that changes more over that step has jumped, as when a ray fails
+_DIFFERENCE_STEP = 1e-4  # small beside the curvature, and large beside the tracer's noise
 _TRUST_RADIUS = 0.4  # under 1, so that no step takes a length through zero
 _TRUST_SHRINK = 0.3  # after a failed step, the radius is this fraction of that step
 _DAMPING_FALL = 4  # after a good step
@@ -25,9 +23,6 @@ _GOOD_GAIN = 0.6  # a step that gains this much of the predicted gain needs no c
 _TRIES = 2  # steps tried on one Jacobian, which costs a trace for each variable
 _GOLDEN_SECTION = (5**0.5 - 1) / 2  # its multiples spread evenly, and follow no lens's own period
 _STALLS = 3  # slow iterations in a row before a start is given up
-_ACTIVE_SET_PASSES = 6  # a cap, as the active set can cycle
-_BOUND_ROUNDING = 1e-12  # a step that is clipped by less has not met its bound
-_RESIDUAL_ROUNDING = 1e-6  # a linearised residual under this is not violated
 
 
 @dataclass(frozen=True)
@@ -61,64 +56,12 @@ def _in_turn(variables: Integers, most: int | None, iteration: int) -> Integers:
     return variables[np.sort(np.roll(order, -iteration * most)[:most])]
 
 
-@dataclass(frozen=True)
-class _LinearModel:
-    """Some of the starts, each linearised about its `origin`. Every array is [start, ...]."""
-
-    starts: Integers
-    origin: Floats
-    scales: Floats
-    residuals: Floats
-    jacobian: Floats
-    """[start, residual, variable]"""
-    low: Floats
-    high: Floats
-    """The limits on the step, from the variables' bounds and the trust radius."""
-
-    def take(self, rows: Flags) -> Self:
-        return type(self)(*(getattr(self, own.name)[rows] for own in fields(self)))
-
-    def within(self, radius: Floats) -> Self:
-        return replace(self, low=self.low.clip(min=-radius), high=self.high.clip(max=radius))
-
-    def change(self, step: Floats) -> Floats:
-        """The predicted change in the residuals."""
-        return (self.jacobian @ step[..., None])[..., 0]
-
-    def step(self, residuals: Floats, damping: Floats) -> Floats:
-        """The damped step that cancels `residuals`, by an active-set method.
-
-        Residuals and bounds join the active set as the step runs into them.
-        """
-        active = residuals > 0
-        at_bound = np.zeros(self.low.shape, bool)
-        step = np.zeros(self.low.shape)
-        identity = np.eye(self.low.shape[1])
-        for _ in range(_ACTIVE_SET_PASSES):
-            jacobian = self.jacobian * active[..., None]
-            normal = jacobian.transpose(0, 2, 1) @ jacobian + damping[:, None, None] * identity
-            downhill = -(residuals[:, None] @ jacobian)[:, 0]
-            # The equation of a variable at its bound is replaced by one that holds it there.
-            matrix = np.where(at_bound[..., None], identity, normal)
-            right_side = np.where(at_bound, step, downhill)
-            unbounded = np.linalg.solve(matrix, right_side[..., None])[..., 0]
-            step = unbounded.clip(self.low, self.high)
-            clipped = ~at_bound & (np.abs(step - unbounded) > _BOUND_ROUNDING)
-            violated = ~active & (residuals + self.change(unbounded) > _RESIDUAL_ROUNDING)
-            # A clipped step's residuals are judged once the other variables have made up for it.
-            violated &= ~clipped.any(axis=1, keepdims=True)
-            if not (clipped.any() or violated.any()):
-                break
-            active, at_bound = active | violated, at_bound | clipped
-        return step
-
-
 @dataclass
 class LeastSquares:
     """The best point so far of every start. `values` and `residuals` improve as it iterates."""
 
-    residuals_at: Callable[[Floats, Integers], Floats]
-    """From values[point, parameter] and each point's start, residuals[point, residual]."""
+    residuals_at: AtPoints
+    """It gives [point, residual]."""
     scales_at: Callable[[Floats], Floats]
     """The change in each parameter that counts as a step of 1."""
     is_done: Callable[[Floats], Flags]
@@ -128,13 +71,14 @@ class LeastSquares:
     values: Floats
     residuals: Floats
     schedule: Schedule
-    difference_step: float = DIFFERENCE_STEP
+    blur_at: AtPoints | None = None
+    """It gives [point, beam, term]: the walls of a `Valley`, which the steps are to follow."""
+    difference_step: float = _DIFFERENCE_STEP
 
     def __post_init__(self) -> None:
         self.values, self.residuals = self.values.copy(), self.residuals.copy()
         self._low, self._high = (np.broadcast_to(end, self.values.shape) for end in self.bounds)
         self._free = np.flatnonzero((self._low < self._high).any(axis=0))
-        self._variables: Integers = self._free
         self.is_moving = (self._low < self._high).any(axis=1)
         """[start]: clear one to stop it where it is."""
         self._damping = np.full(len(self.values), self.schedule.damping)
@@ -153,8 +97,8 @@ class LeastSquares:
             if not starts.size:
                 return
             before = self.merit[starts]
-            self._variables = _in_turn(self._free, self.schedule.most_variables, iteration)
-            self._descend(self._linearise(starts))
+            variables = _in_turn(self._free, self.schedule.most_variables, iteration)
+            self._descend(self._linearise(starts, variables))
             slow = self.merit[starts] > self.schedule.stall_ratio * before
             stalls[starts] = np.where(slow, stalls[starts] + 1, 0)
             done = self.is_done(self.residuals)
@@ -164,35 +108,19 @@ class LeastSquares:
         for _ in self.iterate():
             pass
 
-    def _linearise(self, starts: Integers) -> _LinearModel:
-        origin = self.values[starts]
-        scales = self.scales_at(origin)[:, self._variables]
+    def _linearise(self, starts: Integers, variables: Integers) -> LinearModel:
+        values = self.values[starts]
+        scales = self.scales_at(values)[:, variables]
         low, high = (
-            (end[starts] - origin)[:, self._variables] / scales for end in (self._low, self._high)
+            (end[starts] - values)[:, variables] / scales for end in (self._low, self._high)
         )
-        return _LinearModel(
-            starts=starts,
-            origin=origin,
-            scales=scales,
-            residuals=self.residuals[starts],
-            jacobian=self._jacobian(starts, scales, low, high),
-            low=low.clip(min=-_TRUST_RADIUS),
-            high=high.clip(max=_TRUST_RADIUS),
+        each = np.broadcast_to(variables, scales.shape)
+        origins = Origins(starts, values, each, scales, low, high).within(_TRUST_RADIUS)
+        return LinearModel.of(
+            origins, self.residuals[starts], self.residuals_at, self.blur_at, self.difference_step
         )
 
-    def _jacobian(self, starts: Integers, scales: Floats, low: Floats, high: Floats) -> Floats:
-        """By one-sided differences, with every free variable of every start in one batch."""
-        rows, columns = np.nonzero(low < high)
-        steps = np.where(high[rows, columns] < self.difference_step, -1, 1) * self.difference_step
-        points = self.values[starts[rows]]
-        points[np.arange(len(rows)), self._variables[columns]] += steps * scales[rows, columns]
-        change = self.residuals_at(points, starts[rows]) - self.residuals[starts[rows]]
-        change[np.abs(change) > _DISCONTINUITY] = 0
-        jacobian = np.zeros((*low.shape, change.shape[1]))
-        jacobian[rows, columns] = change / steps[:, None]
-        return jacobian.transpose(0, 2, 1)
-
-    def _descend(self, model: _LinearModel) -> None:
+    def _descend(self, model: LinearModel) -> None:
         """Step; correct the steps that gain too little; try again, shorter, where both fail."""
         for attempt in range(_TRIES):
             step = model.step(model.residuals, self._damping[model.starts])
@@ -219,17 +147,15 @@ class LeastSquares:
             radius = _TRUST_SHRINK * np.abs(step).max(axis=1, keepdims=True)
             model = model.within(radius).take(failed)
 
-    def _try(self, model: _LinearModel, step: Floats) -> Floats:
+    def _try(self, model: LinearModel, step: Floats) -> Floats:
         """The residuals after `step`. A start moves there if that lowers its merit function."""
-        points = model.origin.copy()
-        points[:, self._variables] += step * model.scales
-        points = points.clip(self._low[model.starts], self._high[model.starts])
+        points = model.reached_by(step).clip(self._low[model.starts], self._high[model.starts])
         residuals = self.residuals_at(points, model.starts)
         better = _merit(residuals) < self.merit[model.starts]
         self.values[model.starts[better]] = points[better]
         self.residuals[model.starts[better]] = residuals[better]
         return residuals
 
-    def _gain(self, model: _LinearModel) -> Floats:
+    def _gain(self, model: LinearModel) -> Floats:
         """How far each merit function has fallen since it was linearised."""
         return _merit(model.residuals) - self.merit[model.starts]

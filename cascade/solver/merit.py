@@ -16,13 +16,12 @@ from cascade.assembly import Assembly
 from cascade.designs import Designs
 from cascade.optics.types import Flags, Floats, Integers
 from cascade.solver.context import Context
-from cascade.solver.layout_goals import is_scan_lens
-from cascade.solver.least_squares import DIFFERENCE_STEP, LeastSquares, Schedule
+from cascade.solver.least_squares import LeastSquares, Schedule
 from cascade.solver.steering import is_peaked, toward_focus, toward_peak
+from cascade.solver.valley import Valley
 
 __all__ = ["MeritFunction", "Trace", "worst_miss"]
 
-_FINE_DIFFERENCE_STEP = 1e-6  # a depth of focus can be 1/10,000 of the gap before it
 _BOOKKEEPING = 1e-3  # the weight left to a requirement that is steered by its mismatch instead
 _ROUNDING = 1e-9  # lets a residual with no slack sit exactly on its limit
 
@@ -109,7 +108,8 @@ class MeritFunction:
         is_done: Callable[[Floats], Flags],
         schedule: Schedule,
     ) -> LeastSquares:
-        is_stiff = self._designs.system.sink or is_scan_lens(self._designs.system)
+        figures = [requirement.figure for requirement in self._requirements]
+        valley = Valley(self._designs, self.at_start.figures.modules, figures)
         return LeastSquares(
             residuals_at=lambda values, starts: residuals_of(self._trace(values, starts)),
             scales_at=lambda values: replace(self._designs, values=values).steps,
@@ -118,7 +118,7 @@ class MeritFunction:
             values=self._designs.values,
             residuals=residuals_of(self.at_start),
             schedule=schedule,
-            difference_step=_FINE_DIFFERENCE_STEP if is_stiff else DIFFERENCE_STEP,
+            blur_at=valley.blur_at,
         )
 
     def _trace(self, values: Floats, starts: Integers) -> Trace:

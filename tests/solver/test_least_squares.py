@@ -54,3 +54,26 @@ def test_variables_that_take_turns_all_get_theirs(count, most):
     steps = np.diff([solver.values[0].copy() for _ in solver.iterate()], axis=0)
     assert np.count_nonzero(steps, axis=1).max() == min(count, most)
     assert (solver.values > goal - 1e-3).all()
+
+
+def test_it_runs_along_a_narrow_curved_valley_whose_walls_it_is_shown():
+    """The gap must equal the focal length, 1 / power, to 0.0002. A weaker lens is better."""
+
+    def blur(values, _):
+        power, gap = values.T
+        return np.column_stack([5000 * (gap - 1 / power), np.ones(len(values))])[:, None]
+
+    def residuals(values, starts=None):
+        return 0.1 * np.linalg.norm(blur(values, starts), axis=-1) * values[:, :1]
+
+    def power_reached(blur_at):
+        start = np.ones((1, 2))
+        solver = LeastSquares(
+            residuals, np.abs, lambda rows: rows[:, 0] < 0, (np.full(2, 0.25), np.full(2, 9.0)),
+            start, residuals(start), Schedule(iterations=10), blur_at,
+        )  # fmt: skip
+        solver.run()
+        return solver.values[0, 0]
+
+    assert power_reached(blur) < 0.3
+    assert power_reached(None) > 0.9
