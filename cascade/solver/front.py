@@ -9,7 +9,7 @@ import numpy as np
 from cascade.designs import Designs
 from cascade.manufacturing.processes import plan_making
 from cascade.optics.types import Floats
-from cascade.solver.aims import Aim, Outlook
+from cascade.solver.aims import DRAWBACK_YIELD, Aim, Outlook
 from cascade.solver.variety import differs, distinct
 from cascade.solver.verify import Standing, Verified, split
 
@@ -18,6 +18,7 @@ __all__ = [
     "Contender",
     "best_of",
     "contenders_of",
+    "outranks",
     "ranked",
     "spanning",
     "useful",
@@ -62,6 +63,11 @@ class Contender:
         return self.length_mm if is_for_length else self.cost, self.penalty
 
     @property
+    def risk(self) -> float:
+        """Minus the logarithm of its estimated yield, if it has no objective."""
+        return self.penalty - DRAWBACK_YIELD * float(self.design.drawbacks[0])
+
+    @property
     def materials(self) -> object:
         return self.design.signature, self.design.materials.tobytes()
 
@@ -84,6 +90,10 @@ def contenders_of(
 
 def ranked(contenders: Sequence[Contender]) -> list[Contender]:
     return sorted(contenders, key=lambda contender: (contender.tier, contender.score))
+
+
+def outranks(one: Contender, other: Contender) -> bool:
+    return ranked([one, other])[0] is one
 
 
 def best_of(in_order: Sequence[Contender], count: int) -> list[Contender]:

@@ -16,6 +16,7 @@ from cascade.designs import Designs
 from cascade.manufacturing.perturbations import is_toleranced
 from cascade.optics.types import Flags, Floats
 from cascade.solver.aims import LEAST_KEPT_AS_BUILT, Aim, Outlook
+from cascade.solver.audit import unforeseen_risk
 from cascade.solver.context import Context
 from cascade.solver.descent import Step, descend
 from cascade.solver.front import (
@@ -23,12 +24,14 @@ from cascade.solver.front import (
     Contender,
     best_of,
     contenders_of,
+    outranks,
     ranked,
     spanning,
     useful,
 )
 from cascade.solver.least_squares import FOR_AN_OBJECTIVE
 from cascade.solver.variations import in_materials, variations_of
+from cascade.solver.variety import differs
 from cascade.solver.verify import Standing, Verified, batches, by_batch, verify_and_polish
 
 __all__ = ["best_as_drawn", "by_promise", "optimise", "places_for"]
@@ -44,6 +47,9 @@ _LIKE_COSTS = 1.5  # within this factor of the cheapest, the most promising desi
 _LEAST_GAIN = 0.002  # in the penalty over two iterations, which is a fifth of a point of yield
 _LEAST_SHORTENING = 0.03  # likewise, as a share of the length
 _CATCHING_UP = 3  # a design is dropped if it lies so many times that gain behind the best
+_MOST_AUDITS = 10  # each tries one leader, or proves so many that are waiting for it:
+_AUDITED_TOGETHER = 4
+_SEEDS = 2**32
 _PROOFS = 3  # rounds of choosing and verifying, after which only proven designs are chosen
 
 
@@ -129,6 +135,24 @@ class _Pool:
             self.proven(chosen)
         proven = [member for member in self.members if member.verified]
         return [contender.verified for contender in choice(proven, count) if contender.verified]
+
+    def audit(self) -> None:
+        """Try the leaders on random builds, until the best of them is one that has been tried."""
+        seed = int(self.context.rng.integers(_SEEDS))  # apart from the builds that are reported
+        tried: list[Contender] = []
+        optimism: list[float] = []
+        for _ in range(_MOST_AUDITS):
+            rivals = best_of(ranked(self.members), _AUDITED_TOGETHER)
+            if not rivals or any(outranks(each, rivals[0]) for each in tried):
+                break
+            if not (leader := rivals[0]).verified:
+                self.proven(rivals)
+                continue
+            optimism.append(unforeseen_risk(leader.verified, leader.risk, seed))
+            self.members = [c for c in self.members if differs(c.design, leader.design)]
+            tried.append(replace(leader, penalty=leader.penalty + optimism[-1]))
+        usual = float(np.mean(optimism or [0.0]))
+        self.members = tried + [replace(c, penalty=c.penalty + usual) for c in self.members]
 
     def improve(self, starts: Sequence[Verified], shortening: Floats, iterations: int) -> None:
         """Every design on the way is kept, as different starts tend to end at the same one."""
@@ -231,4 +255,7 @@ def optimise(found: Sequence[Verified], top: int, context: Context) -> list[Veri
         pool.add(_as_drawn(found, places, context))
     elif pool.judge.as_built and system.manufacturing.optimise_yield:
         _as_built(pool, places)
+        if not system.objective and system.manufacturing.rank_by == "yield":
+            pool.choose(spanning, top)
+            pool.audit()
     return pool.choose(spanning, top)
