@@ -22,7 +22,7 @@ from cascade.tracing.losses import Transmittances, transmittances
 from cascade.tracing.moments import Moments, beam_moments
 from cascade.tracing.spots import CLIPPED, Setting, Spots, diffracted, measure_spots
 
-__all__ = ["RAYS_AGREE", "WAVES_DECIDE", "BeamAt", "Profiles", "relative_gap"]
+__all__ = ["RAYS_AGREE", "WAVES_DECIDE", "BeamAt", "Profiles", "relative_gap", "stacked"]
 
 RAYS_AGREE, WAVES_DECIDE = 0.01, 0.02
 """Widths that differ by less than the first are given by rays, which any ray tracer can check, and
@@ -34,6 +34,12 @@ def relative_gap(first: Floats, second: Floats) -> Floats:
     pairs = [(first[:, 0], second[:, 0]), (first.max(axis=1), second.max(axis=1))]
     gap: Floats = np.nan_to_num([np.abs(a / b - 1) for a, b in pairs]).max(axis=0)
     return gap
+
+
+def stacked[K](parts: list[dict[K, Floats]]) -> dict[K, Floats]:
+    """What every part has worked out, for the designs of them all."""
+    shared = [key for key in parts[0] if all(key in part for part in parts)]
+    return {key: np.vstack([part[key] for part in parts]) for key in shared}
 
 
 def _weight_of_waves(gap: Floats) -> Floats:
@@ -56,8 +62,7 @@ class Profiles:
     @classmethod
     def joined(cls, parts: list[Self]) -> Self:
         rays, waves = Spots.joined([p.rays for p in parts]), Spots.joined([p.waves for p in parts])
-        shared = [key for key in parts[0].details if all(key in part.details for part in parts)]
-        details = {key: np.vstack([part.details[key] for part in parts]) for key in shared}
+        details = stacked([part.details for part in parts])
         return cls(rays, waves, np.vstack([part.gap for part in parts]), details)
 
 
@@ -72,8 +77,8 @@ class BeamAt:
     light: Light
     traced: dict[Hashable, Profiles]
     """The profiles under these conditions, by observer, which all their beams have in common."""
-    details: dict[Hashable, Floats] = field(default_factory=dict)
-    """What several metrics need, kept by the first that works it out."""
+    details: dict[Hashable, Floats]
+    """What several metrics need, with a row for each design. It is held in common too."""
 
     @property
     def fields(self) -> tuple[Field, ...]:

@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from cascade.analysis.beam import WAVES_DECIDE, BeamAt, Profiles
+from cascade.analysis.beam import WAVES_DECIDE, BeamAt, Profiles, stacked
 from cascade.analysis.fidelity import SEARCH, Calibration, Fidelity, Light
 from cascade.analysis.metric import DB, Figure
 from cascade.analysis.modules import Conditions, Modules
@@ -55,6 +55,7 @@ class Evaluation[M: Modules]:
     _traced: dict[State, dict[Hashable, Profiles]] = field(
         default_factory=lambda: defaultdict(dict)
     )
+    _details: dict[State, dict[Hashable, Floats]] = field(default_factory=lambda: defaultdict(dict))
     _values: dict[tuple[Figure, State, Light], Floats] = field(default_factory=dict)
     _batches: dict[State, Batch] = field(default_factory=dict)
     _beams: dict[tuple[Observer, State, Light], BeamAt] = field(default_factory=dict)
@@ -74,8 +75,8 @@ class Evaluation[M: Modules]:
             self._batches[state] = self.modules.under(state) if state else self.modules.batch
         if (key := (observer, state, light)) not in self._beams:
             batch = observer.sees(self.modules, self._batches[state])
-            traced = self._traced[state]
-            self._beams[key] = BeamAt(self.modules, batch, observer, self.fidelity, light, traced)
+            shared = self._traced[state], self._details[state]
+            self._beams[key] = BeamAt(self.modules, batch, observer, self.fidelity, light, *shared)
         return self._beams[key]
 
     def under(self, figure: Figure, state: State, light: Light = "waves") -> Floats:
@@ -135,6 +136,8 @@ class Evaluation[M: Modules]:
         taken = type(self)(self.modules.take(rows), self.requirements, self.fidelity.take(rows))
         for state, traced in self._traced.items():
             taken._traced[state] = {seer: own.take(rows) for seer, own in traced.items()}
+        for state, details in self._details.items():
+            taken._details[state] = {key: own[rows] for key, own in details.items()}
         taken._values.update({key: values[rows] for key, values in self._values.items()})
         return taken
 
@@ -148,9 +151,9 @@ class Evaluation[M: Modules]:
                 if all(observer in part._traced[state] for part in others):
                     each = [part._traced[state][observer] for part in parts]
                     whole._traced[state][observer] = Profiles.joined(each)
-        for key in self._values:
-            if all(key in part._values for part in others):
-                whole._values[key] = np.vstack([part._values[key] for part in parts])
+        for state in self._details:
+            whole._details[state] = stacked([part._details[state] for part in parts])
+        whole._values.update(stacked([part._values for part in parts]))
         return whole
 
     def gaps(self) -> dict[Observer, Floats]:

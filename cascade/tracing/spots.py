@@ -17,7 +17,7 @@ from cascade.tracing.beamlets import beamlet_spots
 from cascade.tracing.dense import dense_spots
 from cascade.tracing.footprints import cuts_beamlets, passed_shares
 from cascade.tracing.jit import in_chunks
-from cascade.tracing.kernel import leaving_beamlets, leaving_rays
+from cascade.tracing.kernel import leaving_beamlets
 from cascade.tracing.profile import measure_profiles
 from cascade.tracing.reshaping import reshaped_coordinates
 from cascade.tracing.roll import is_rolled, unrolled
@@ -152,25 +152,6 @@ def _by_beamlets(
     return np.moveaxis(packed, 0, 2)
 
 
-def _by_counting(batch: Batch, launch: Floats, rules: list[Floats], range_mm: float) -> Floats:
-    """[design, field, axis, column]"""
-    rays = dense_rays(batch.source)
-    packed = np.full((*launch.shape[:2], 2, col.SPOT_COLUMNS), np.nan)
-
-    def work(rows: slice) -> None:
-        for row in range(rows.start, rows.stop):
-            design, field = divmod(row, launch.shape[1])
-            traced = leaving_rays(
-                batch.table[design, None], launch[design, field, None, None], rays
-            )
-            plane = batch.z_mm[design, -1:] + range_mm
-            for axis, rule in enumerate(rules):
-                dense_spots(traced, axis, plane, rule, packed[design, field, axis, None])
-
-    in_chunks(work, math.prod(launch.shape[:2]), rays.shape[1])
-    return packed
-
-
 def sampled(
     batch: Batch,
     fields: Sequence[Field],
@@ -213,7 +194,7 @@ def measure_spots(
     stacked = [axis for axis in range(2) if source.emitters[axis].stripes > 1]
 
     def counted(some: Batch, launch: Floats) -> Floats:
-        packed = _by_counting(some, launch, rules, range_mm)
+        packed = dense_spots(some, launch, np.array(rules), range_mm)
         if stacked:
             smooth = _by_beamlets(some, launch, beamlets(source, fine), rules, range_mm, fine)
             packed[:, :, stacked[0], _ENVELOPE] = smooth[:, :, stacked[0], _ENVELOPE]
