@@ -31,9 +31,10 @@ def differs(first: Designs, second: Designs) -> bool:
     if first.signature != second.signature or (first.materials != second.materials).any():
         return True
     pairs = zip(first.values[0].tolist(), second.values[0].tolist(), strict=True)
-    for stage, steps in zip(first.chain, first.own_steps, strict=True):
+    for stage, *steps in zip(first.chain, first.own_steps, second.own_steps, strict=True):
         for parameter, (a, b) in zip(stage.parameters, pairs, strict=False):
-            step = float(steps[parameter.name][0]) if parameter.name in steps else None
+            own = [float(each[parameter.name][0]) for each in steps if parameter.name in each]
+            step = max(own, default=None)
             if parameter.is_free and abs(a - b) > _clear_difference(
                 parameter, max(abs(a), abs(b)), step
             ):
