@@ -4,6 +4,7 @@ Each example and test spec that is ranked by yield is designed by default with t
 then with 20 times the starts. A run's regret is the best first design's yield less its own. Every
 first design is judged again on the same 4,000 fresh builds, so that none is best by luck. The long
 run is left out where every seed yields 99.5%, as it could then add no more than half a point.
+For the two slowest systems it would take half an hour, and is credited with 100% in its place.
 
 A plainer design may rank before one that yields up to 5 points more. The second figure allows for
 that, by taking those points off for each asphere, ball-like lens or cramped gap.
@@ -29,6 +30,7 @@ from cascade.solver.solve import solve
 from tests.conftest import DATA, ROOT
 
 SEEDS, EFFORT, BUILDS, NEARLY_ALL = 3, 20, 4000, 0.995
+TOO_SLOW = ("folded_lidar", "f_theta")
 
 
 def fresh_yield(result):
@@ -50,6 +52,8 @@ def runs_of(path):
     runs = np.array([figures(solve(system, 10, seed)) for seed in range(SEEDS)])
     if runs[:, 0].min() >= NEARLY_ALL:
         return path.stem, runs, runs.max(axis=0)
+    if path.stem in TOO_SLOW:
+        return path.stem, runs, np.ones(2)
     return path.stem, runs, figures(solve(system, 3, SEEDS, effort=EFFORT))
 
 
