@@ -73,7 +73,7 @@ def by_pupil(surfaces, wavelength_nm, fwhm_deg, mode_um, points=161):
 
 
 def _collimated(surfaces, k, sigmas, line, plane_mm):
-    """The field on a plane behind one lens, from a point with that spread of angles."""
+    """The field on a plane behind some lenses, from a point with that spread of angles."""
     a, b = np.meshgrid(*np.outer(sigmas, np.linspace(-4.2, 4.2, 201)), indexing="ij")
     sines = np.sin([a.ravel(), b.ravel()])
     with np.errstate(invalid="ignore"):
@@ -92,24 +92,26 @@ def _collimated(surfaces, k, sigmas, line, plane_mm):
 
 
 def by_pupils(surfaces, wavelength_nm, fwhm_deg, mode_um, points=512):
-    """Optiland's rays through the first lens, and from the fibre back through the last.
+    """Optiland's rays from the source, and back from the fibre, up to the longest air gap.
 
-    Waves then cross the collimated space between, in which any lenses are thin screens.
+    Waves then cross that gap, in which the beam must be about collimated.
     """
     k, face = 2e6 * np.pi / wavelength_nm, surfaces[-1]["z_mm"]
-    *before, front, back = surfaces[:-1]
-    size = 2.2 * max(s["half_height_mm"] for s in (before[1], front))
+    gaps = np.diff([s["z_mm"] for s in surfaces[:-1]])
+    cut = 1 + np.argmax(gaps * [s["index_after"] == 1 for s in surfaces[:-2]])
+    end, front = surfaces[cut - 1], surfaces[cut]
+    size = 2.2 * max(s["half_height_mm"] for s in (end, front))
     line = (np.arange(points) - points // 2) * size / points
-    field = _collimated(before[:2], k, np.radians(fwhm_deg) / peer.FWHM, line, before[1]["z_mm"])
+    field = _collimated(surfaces[:cut], k, np.radians(fwhm_deg) / peer.FWHM, line, end["z_mm"])
     backwards = [
         s | {"z_mm": face - s["z_mm"], "radius_mm": s["radius_mm"] and -s["radius_mm"]}
-        | {"aspheric": [-term for term in s["aspheric"]], "index_after": index}
-        for s, index in ((back, front["index_after"]), (front, 1))
-    ]  # fmt: skip
+        | {"aspheric": [-term for term in s["aspheric"]], "index_after": before["index_after"]}
+        for before, s in zip(surfaces[cut - 1 : -2], surfaces[cut:-1], strict=True)
+    ][::-1]  # fmt: skip
     mode = _collimated(backwards, k, [2000 / (k * mode_um)] * 2, line, face - front["z_mm"])
     opening = {"radius_mm": None, "conic": 0, "aspheric": [], "index_after": 1}
-    screens = [*before[2:], surfaces[-1] | opening | {"z_mm": front["z_mm"], "half_width_mm": size}]
-    return abs((_carried(field, line, k, screens, before[1]["z_mm"]) * mode).sum()) ** 2
+    screens = [surfaces[-1] | opening | {"z_mm": front["z_mm"], "half_width_mm": size}]
+    return abs((_carried(field, line, k, screens, end["z_mm"]) * mode).sum()) ** 2
 
 
 def by_counting(surfaces, position, direction, core_um, na):

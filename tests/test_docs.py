@@ -9,9 +9,26 @@ import sys
 
 import pytest
 
-from tests.conftest import ROOT, run_cli
+from tests.conftest import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+IN_ONE_PROCESS = """
+def run_commands():
+    import contextlib, os, sys
+    from cascade.cli import main
+
+    for words in {commands!r}:
+        arguments, out = (words[:-2], words[-1]) if ">" in words else (words, os.devnull)
+        sys.argv = ["cascade", *arguments]
+        with open(out, "w") as file, contextlib.redirect_stdout(file):
+            try:
+                main()
+            except SystemExit as end:
+                assert not end.code, (words, end.code)
+
+run_commands()
+"""
+"""Starting Python and torch for each command would take longer than the commands do."""
 
 
 def blocks(page):
@@ -39,16 +56,10 @@ def test_the_examples_run(page, tmp_path):
     for kind, code in blocks(page):  # a block that starts with a file's name is that file
         if kind == "yaml" and (name := re.match(r"# (\S+\.yaml)\n", code)):
             (tmp_path / name[1]).write_text(code, "utf-8")
-    for arguments in commands(page):
-        run = run_cli(
-            *arguments[: arguments.index(">") if ">" in arguments else None], cwd=tmp_path
-        )
-        assert run.returncode == 0, (arguments, run.stderr)
-        if ">" in arguments:
-            (tmp_path / arguments[-1]).write_text(run.stdout, "utf-8")
-    environment = os.environ | {"PYTHONPATH": str(ROOT)}
+    environment = os.environ | {"PYTHONPATH": str(ROOT), "PYTHONUTF8": "1"}
+    script = IN_ONE_PROCESS.format(commands=commands(page)) + program(page)
     run = subprocess.run(
-        [sys.executable, "-c", program(page)], cwd=tmp_path, env=environment, capture_output=True
+        [sys.executable, "-c", script], cwd=tmp_path, env=environment, capture_output=True
     )
     assert run.returncode == 0, run.stderr.decode()
 

@@ -72,19 +72,12 @@ def test_a_full_disk_is_named_and_leaves_the_earlier_result_whole(quick, tmp_pat
     assert {path.name: path.read_bytes() for path in out.iterdir()} == before
 
 
-def test_two_first_runs_at_once_share_a_cache_and_a_third_reuses_it(tmp_path):
-    environment = os.environ | {"CASCADE_CACHE": str(tmp_path / "cache")}
-    runs = [start("design", LIDAR, "--json", env=environment) for _ in range(2)]
-    (first, said), (second, also) = (run.communicate() for run in runs)
-    third = run_cli("design", LIDAR, "--json", env=environment)
-    assert "Compiling" in said + also
-    assert json.loads(first) == json.loads(second) == json.loads(third.stdout)
-    assert third.stderr == ""
-
-
-def test_a_cache_folder_that_cannot_be_written_makes_no_difference(quick):
+def test_a_first_run_that_cannot_write_its_cache_gives_what_a_later_run_does(quick):
     blocked = run_cli("design", quick, "--json", env={"CASCADE_CACHE": str(quick / "cache")})
+    assert "Compiling" in blocked.stderr
     assert json.loads(blocked.stdout) == cascade.design(quick).to_dict()
+    later = run_cli("design", quick, "--json")
+    assert (later.stdout, later.stderr) == (blocked.stdout, "")
 
 
 KERNEL = """
@@ -96,6 +89,15 @@ def square(x):
     return x * x
 print(square(3), square(1.5), "compiled", sum(square.stats.cache_misses.values()))
 """
+
+
+def test_first_runs_at_once_share_a_cache_and_a_later_one_reuses_it(tmp_path):
+    (tmp_path / "square.py").write_text(KERNEL)
+    environment = os.environ | {"CASCADE_CACHE": str(tmp_path), "PYTHONPATH": str(ROOT)}
+    command, options = [sys.executable, tmp_path / "square.py"], {"env": environment, "text": True}
+    runs = [subprocess.Popen(command, stdout=subprocess.PIPE, **options) for _ in range(3)]
+    assert all("9 2.25 compiled" in run.communicate()[0] for run in runs)
+    assert subprocess.check_output(command, **options) == "9 2.25 compiled 0\n"
 
 
 def test_a_damaged_kernel_cache_is_compiled_again_and_mended(tmp_path):

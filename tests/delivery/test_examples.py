@@ -64,16 +64,16 @@ def width_1e2(values):
 
 
 @pytest.mark.parametrize(
-    ("name", "fwhm_deg", "mode_um", "least"),
+    ("name", "fwhm_deg", "mode_um", "least", "method"),
     [
-        ("smf28_relay", (6.40, 6.40), 10.4, 0.98),
-        ("diode_to_fibre", (8, 25), 5.9, 0.70),
-        ("diode_to_fibre_round", (8, 25), 5.9, 0.90),
+        ("smf28_relay", (6.40, 6.40), 10.4, 0.98, coupling_peer.by_pupils),
+        ("diode_to_fibre", (8, 25), 5.9, 0.70, coupling_peer.by_pupil),  # it need not collimate
+        ("diode_to_fibre_round", (8, 25), 5.9, 0.90, coupling_peer.by_pupils),
     ],
 )
-def test_a_single_mode_coupler(name, fwhm_deg, mode_um, least):
+def test_a_single_mode_coupler(name, fwhm_deg, mode_um, least, method):
     design, wavelength_nm = first(name), source_of(name)["wavelength_nm"]
-    found = coupling_peer.by_pupils(design["surfaces"], wavelength_nm, fwhm_deg, mode_um)
+    found = method(design["surfaces"], wavelength_nm, fwhm_deg, mode_um)
     assert found > least
     assert design["metrics"]["coupling_efficiency"] == pytest.approx(found, abs=0.005)
 

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import cascade
+from cascade.solver.etendue import etendue_blocker
 from tests.conftest import DATA, document, solved
 from tests.solver.test_chains import NARROWED, V
 
@@ -63,13 +64,15 @@ def test_both_sides_of_a_trade_are_named():
 
 def test_a_mirror_is_not_blamed_for_a_divergence_that_later_lenses_could_lower():
     mirror = {"name": "M", "type": "scanner", "scan_deg": 2, "diameter_mm": 1}
-    stages = [V | {"axis": "both"}, mirror, V | {"name": "V2"}]
     source = {"wavelength_nm": 1550, "divergence_deg": 10}
-    result = solved(
-        top=1, source=source, stages=stages, targets={"vertical_divergence_deg": {"max": 1e-4}}
-    )
-    assert not result.meets_targets
-    assert not any("aperture of M" in blocker.reason for blocker in result.blockers)
+
+    def blocker(*stages):
+        targets = {"vertical_divergence_deg": {"max": 1e-4}}
+        system = cascade.load(document(source=source, stages=list(stages), targets=targets))
+        return etendue_blocker(system, system.targets[0], np.inf)
+
+    assert "aperture of M" in blocker(V | {"axis": "both"}, mirror).reason
+    assert blocker(V | {"axis": "both"}, mirror, V | {"name": "V2"}) is None
 
 
 @pytest.mark.parametrize("asked", [0.05, 0.005, 1e-5])

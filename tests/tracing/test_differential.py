@@ -13,7 +13,7 @@ from tests.folded import LASER, fixed, mirror, prism, scanner, singlet
 from tests.surfaces import refracting
 from tests.tracing.test_tracer import MOVED, SHAPES, SOURCE, bundle, drawn_shape
 
-NUDGE = 1e-6
+NUDGE = 1e-7
 
 
 def slopes(trace, batch, rays, fields):
