@@ -256,6 +256,5 @@ def optimise(found: Sequence[Verified], top: int, context: Context) -> list[Veri
     elif pool.judge.as_built and system.manufacturing.optimise_yield:
         _as_built(pool, places)
         if not system.objective and system.manufacturing.rank_by == "yield":
-            pool.choose(spanning, top)
             pool.audit()
     return pool.choose(spanning, top)
