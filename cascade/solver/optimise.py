@@ -40,6 +40,8 @@ _FEWEST_PLACES = 10  # even if fewer are asked for, or the first would be poorer
 _OPTIMISED_PER_PLACE = 0.6
 _SPARES = 2  # optimised designs verified beyond those needed, as one may fail
 _LEADERS = 2  # followed to the end, with as many of the best one's variations
+_LEADERS_PROVEN = 3  # after that, to see whether their estimates hold
+_OUTRUN = 0.005  # in the penalty, which is half a point of yield
 _AS_BUILT = replace(FOR_AN_OBJECTIVE, damping=1e-3, damping_rise=3)
 _FIRST_STEPS, _LAST_STEPS, _SHORTENING_STEPS = 3, 15, 7
 _SHORTENINGS = (0.35, 0.9, 0.5)  # weights of the length: for the best, the shortest, the cheapest
@@ -244,6 +246,13 @@ def _as_built(pool: _Pool, places: int) -> None:
     shortened = [each.verified for each in ends if each.verified]
     shortening = np.concatenate([np.zeros(len(starts)), _SHORTENINGS])
     pool.improve(starts + shortened, shortening, _LAST_STEPS)
+
+    # A long descent outruns its calibration. Where the proof shows that, it starts afresh.
+    leaders = _best(pool.members, _LEADERS_PROVEN)
+    starts = pool.proven(leaders)
+    best = ranked([member for member in pool.members if member.verified])[0]
+    if starts and best.penalty > leaders[0].penalty + _OUTRUN:
+        pool.improve(starts, np.zeros(len(starts)), _LAST_STEPS)
 
 
 def optimise(found: Sequence[Verified], top: int, context: Context) -> list[Verified]:
