@@ -1,13 +1,19 @@
 """The first design hangs neither on the seed nor on how many materials are allowed."""
 
 import numpy as np
+import pytest
 
 import cascade
+from cascade.analysis.fidelity import SEARCH
+from cascade.manufacturing.perturbations import errors_of
+from cascade.manufacturing.planning import plan_near, planned_builds
+from cascade.manufacturing.trials import run_trials
+from cascade.solver.audit import unforeseen_risk
 from cascade.solver.context import Context
 from cascade.solver.search import Search
 from cascade.solver.variations import variations_of
 from cascade.solver.verify import split, verify
-from tests.conftest import LIDAR, document
+from tests.conftest import LIDAR, ROOT, document
 
 POINTS = 0.01
 
@@ -45,3 +51,30 @@ def test_a_design_is_tried_in_each_other_material_and_at_other_sizes():
     lengths_mm = varied.length_mm[~is_changed.any(axis=1)]
     assert lengths_mm.max() > 1.3 * lengths_mm.min()
     assert np.mean([each.meets_targets for each in verify(split(varied), context)]) > 0.5
+
+
+def found_for(system):
+    search = Search(system, Context(np.random.default_rng(0)), needed=1, wanted=1)
+    search.run()
+    return search.found[0]
+
+
+def test_an_estimate_stands_unless_random_builds_clearly_refute_it():
+    design = found_for(cascade.load(document(manufacturing={"grade": "commercial"})))
+    trials = run_trials(design.proof.modules, SEARCH, 2000, np.random.default_rng(5))
+    true_risk = -np.log(trials.passed.mean())
+    assert true_risk > 0.5
+    assert unforeseen_risk(design, true_risk, seed=0) == 0
+    assert 0.01 + unforeseen_risk(design, 0.01, seed=0) == pytest.approx(true_risk, abs=0.25)
+
+
+def test_a_designs_planned_builds_are_the_same_beside_one_whose_flat_face_is_curved():
+    design = found_for(cascade.load(ROOT / "systems" / "beam_expander.yaml")).design
+    both = design.take([0, 0])
+    both.by_stage()[1]["front_curvature_per_mm"][:] = 0, 1e-3
+    alone, beside = both.take([0]).assembly(), both.assembly()
+    assert len(errors_of(beside)) > len(errors_of(alone))
+    plan = plan_near(alone, SEARCH, ())
+    for figure, builds in planned_builds(alone, SEARCH, (), plan).items():
+        others = planned_builds(beside, SEARCH, (), plan)[figure]
+        assert others[: len(builds)] == pytest.approx(builds, rel=1e-5)

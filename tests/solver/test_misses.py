@@ -1,5 +1,7 @@
 """A miss names what blocks it, and what it says can be reached is so."""
 
+from functools import cache
+
 import numpy as np
 import pytest
 
@@ -13,6 +15,11 @@ CASES = DATA / "cases"
 
 def case(name, **sections):
     return solved(CASES / f"{name}.yaml", top=1, **sections)
+
+
+@cache
+def false_bound():
+    return case("false_bound")
 
 
 def reached(result, key):
@@ -47,7 +54,7 @@ def test_diffraction_forbids_a_narrow_beam_from_a_small_aperture():
 
 
 def test_no_figure_is_given_as_a_floor_that_a_design_goes_under():
-    result = case("false_bound")
+    result = false_bound()
     key = "vertical_divergence_deg"
     (check,) = [check for check in result.candidates[0].checks if check.key == key]
     # A Gaussian beam has M² × 0.4413 λ / size = 0.715°, and the lens reshapes it to less.
@@ -58,7 +65,7 @@ def test_no_figure_is_given_as_a_floor_that_a_design_goes_under():
 
 
 def test_both_sides_of_a_trade_are_named():
-    blocker = reached(case("false_bound"), "vertical_beam_size_mm")
+    blocker = reached(false_bound(), "vertical_beam_size_mm")
     assert blocker.reachable == pytest.approx(1.6 * 0.715 / 0.117, rel=0.2)  # étendue is conserved
 
 
@@ -111,7 +118,7 @@ def test_a_grazing_window_is_blamed_on_its_tilt(sign):
 
 
 def test_a_harmless_tilt_is_not_blamed():
-    assert "tilt_deg" not in [blocker.key for blocker in case("false_bound").blockers]
+    assert "tilt_deg" not in [blocker.key for blocker in false_bound().blockers]
 
 
 def test_a_miss_in_the_heat_names_the_temperature_and_the_target():
