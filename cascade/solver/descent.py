@@ -43,7 +43,8 @@ def descend(
     merit = MeritFunction(designs, designs.system.requirements, fidelity, context)
     at_start = merit.at_start.figures
     aim = aim.near(at_start)
-    start, constraints = aim.outlook(at_start), merit.residuals(merit.at_start).shape[1]
+    on_limit = merit.residuals(merit.at_start, _SLACK_FREE) + _ROUNDING
+    start, constraints = aim.outlook(at_start), on_limit.shape[1]
     per_mm = shortening / at_start[designs.system.figure("length")][:, 0].clip(min=_LEAST_MM)
 
     def residuals_of(trace: Trace) -> Floats:
@@ -52,7 +53,7 @@ def descend(
         return np.hstack([_CONSTRAINT_WEIGHT * merit.residuals(trace, _SLACK_FREE), own])
 
     minimiser = merit.minimiser(residuals_of, lambda rows: np.zeros(len(rows), bool), schedule)
-    previous, on_limit = designs.values, merit.residuals(merit.at_start, _SLACK_FREE) + _ROUNDING
+    previous = designs.values
     for _ in minimiser.iterate():
         current = replace(designs, values=minimiser.values.copy())
         outlook = aim.read(minimiser.residuals[:, constraints:], start)

@@ -114,8 +114,7 @@ class LeastSquares:
         low, high = (
             (end[starts] - values)[:, variables] / scales for end in (self._low, self._high)
         )
-        each = np.broadcast_to(variables, scales.shape)
-        origins = Origins(starts, values, each, scales, low, high).within(_TRUST_RADIUS)
+        origins = Origins(starts, values, variables, scales, low, high).within(_TRUST_RADIUS)
         return LinearModel.of(
             origins, self.residuals[starts], self.residuals_at, self.blur_at, self.difference_step
         )

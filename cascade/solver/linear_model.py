@@ -1,7 +1,7 @@
 """Residuals to first order about some points, and the steps that this suggests."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -29,21 +29,22 @@ class Origins:
     starts: Integers
     values: Floats
     variables: Integers
-    """[start, variable]: the parameters that move, which are the same for each."""
+    """[variable]: the parameters that move."""
     scales: Floats
     low: Floats
     high: Floats
     """The limits on a step, from the variables' bounds and the trust radius."""
 
     def take(self, rows: Flags | Integers) -> Self:
-        return type(self)(*(getattr(self, own.name)[rows] for own in fields(self)))
+        limits = self.scales[rows], self.low[rows], self.high[rows]
+        return type(self)(self.starts[rows], self.values[rows], self.variables, *limits)
 
     def within(self, radius: Floats | float) -> Self:
         return replace(self, low=self.low.clip(min=-radius), high=self.high.clip(max=radius))
 
     def moved(self, step: Floats) -> Floats:
         points = self.values.copy()
-        points[:, self.variables[0]] += step * self.scales
+        points[:, self.variables] += step * self.scales
         return points
 
     def slopes(self, function: AtPoints, here: Floats, ways: Floats, size: float) -> Floats:

@@ -101,6 +101,10 @@ class _Pool:
     context: Context
     members: list[Contender] = field(default_factory=list)
 
+    @property
+    def verified(self) -> list[Contender]:
+        return [member for member in self.members if member.verified]
+
     def _judged(
         self, designs: Designs, fidelity: Fidelity, standings: Sequence[Standing]
     ) -> list[Contender]:
@@ -135,8 +139,7 @@ class _Pool:
             if all(contender.verified for contender in chosen):
                 break
             self.proven(chosen)
-        proven = [member for member in self.members if member.verified]
-        return [contender.verified for contender in choice(proven, count) if contender.verified]
+        return [each.verified for each in choice(self.verified, count) if each.verified]
 
     def audit(self) -> None:
         """Try the leaders on random builds, until the best of them is one that has been tried."""
@@ -241,7 +244,7 @@ def _as_built(pool: _Pool, places: int) -> None:
     others = pool.vary(leaders[0])
     chosen = [*leaders, *others[: _LEADERS * effort], _cheapest(pool.members)]
     starts = pool.proven(list({id(each): each for each in chosen}.values()))
-    proven = ranked([member for member in pool.members if member.verified])
+    proven = ranked(pool.verified)
     ends = (proven[0], min(useful(proven), key=lambda each: each.length_mm), _cheapest(proven))
     shortened = [each.verified for each in ends if each.verified]
     shortening = np.concatenate([np.zeros(len(starts)), _SHORTENINGS])
@@ -250,7 +253,7 @@ def _as_built(pool: _Pool, places: int) -> None:
     # A long descent outruns its calibration. Where the proof shows that, it starts afresh.
     leaders = _best(pool.members, _LEADERS_PROVEN)
     starts = pool.proven(leaders)
-    best = ranked([member for member in pool.members if member.verified])[0]
+    best = ranked(pool.verified)[0]
     if starts and best.penalty > leaders[0].penalty + _OUTRUN:
         pool.improve(starts, np.zeros(len(starts)), _LAST_STEPS)
 
